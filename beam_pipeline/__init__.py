@@ -1,0 +1,1 @@
+"""Sources, sinks, the run folder, runners and the command line."""

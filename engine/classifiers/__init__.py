@@ -1,0 +1,1 @@
+"""Pronoun classifiers. They import neither Beam nor spaCy."""

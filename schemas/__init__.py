@@ -1,0 +1,1 @@
+"""Records, settings and stored formats. Imports nothing else of ours."""
