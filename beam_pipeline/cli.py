@@ -1,0 +1,41 @@
+"""The `pronoun-repair` command."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from ..schemas.errors import PronounRepairError
+from .commands import run
+from .terminal import printable
+
+# Each has `add_parser(subparsers)`, which sets `handler`: a function from the parsed arguments to
+# the exit status. One that also sets `unknown_options` receives there what it does not recognise.
+COMMANDS = [
+    run,
+]
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="pronoun-repair",
+        description="Repair the pronouns that machine translation guessed wrong.",
+    )
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for command in COMMANDS:
+        command.add_parser(subparsers)
+
+    args, unknown = parser.parse_known_args(argv)
+    if "unknown_options" in args:
+        args.unknown_options = unknown
+    elif unknown:
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}")
+
+    try:
+        return args.handler(args)
+    except PronounRepairError as error:
+        message = "\n".join(map(printable, str(error).split("\n")))
+        print(f"error: {message}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return 130

@@ -1,0 +1,1 @@
+"""One module for each subcommand. They import heavy libraries only inside their handlers."""
