@@ -5,13 +5,15 @@ import sys
 from collections.abc import Sequence
 
 from ..schemas.errors import PronounRepairError
-from .commands import run
+from .commands import evaluate, run, train
 from .terminal import printable
 
 # Each has `add_parser(subparsers)`, which sets `handler`: a function from the parsed arguments to
 # the exit status. One that also sets `unknown_options` receives there what it does not recognise.
 COMMANDS = [
     run,
+    train,
+    evaluate,
 ]
 
 

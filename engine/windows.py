@@ -46,7 +46,7 @@ def cut_windows(
 ) -> dict[int, Window]:
     """Windows by index into `excerpt.with_context`, for those lines that have a slot."""
     texts = [_text(line) for line in excerpt.with_context]
-    opening = tuple(filter(None, map(_text, excerpt.opening[:OPENING_LINES])))
+    opening = opening_of(excerpt)
     return {
         index: Window(
             text,
@@ -59,6 +59,10 @@ def cut_windows(
         for index in (range(len(texts)) if indices is None else indices)
         if (text := texts[index]) and text.slots
     }
+
+
+def opening_of(excerpt: Excerpt) -> tuple[Text, ...]:
+    return tuple(filter(None, map(_text, excerpt.opening[:OPENING_LINES])))
 
 
 def _text(line: Line) -> Text | None:

@@ -33,6 +33,7 @@ class Settings:
     min_confidence: float | None = None
     lm_threshold: float | None = None
     device: Literal["auto", "cpu", "cuda"] = "auto"
+    quantise: bool = True
     batch_tokens: int | None = None
 
     def __post_init__(self) -> None:

@@ -1,0 +1,107 @@
+"""The trained part of the masked-word classifier.
+
+Only the slots pass through it. Each starts from its mask's state, climbs the encoder's top layers
+with low-rank changes to their weights, attending to the frozen states of the window, and leaves
+through the pronouns' rows of the masked-word head. Untrained, it is the encoder's own prediction.
+As the window's states never change, training encodes each example once, however many epochs follow.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from .backbone import EXPAND, MIX, QKV, REDUCE, Backbone
+from .prompts import Prompt
+
+QUERY, KEY, VALUE = (f"{QKV}.{part}" for part in ("query", "key", "value"))
+HEAD = "lm_head.dense"
+
+
+class Adapter(nn.Module):
+    def __init__(
+        self, backbone: Backbone, form_ids: Sequence[Sequence[int]], layers: int, rank: int
+    ) -> None:
+        super().__init__()
+        self._backbone = backbone
+        self._layers = range(backbone.depth - layers, backbone.depth)
+        parts = (QUERY, KEY, VALUE, MIX, EXPAND, REDUCE)
+        names = [HEAD, *(f"{layer}.{part}" for layer in self._layers for part in parts)]
+        self._frozen = {
+            name: tuple(backbone.weights[f"{name}.{kind}"].float() for kind in ("weight", "bias"))
+            for name in names
+        }
+        self.down, self.up = nn.ParameterDict(), nn.ParameterDict()
+        for name, (weight, _) in self._frozen.items():
+            outputs, inputs = weight.shape
+            self.down[_key(name)] = nn.Parameter(torch.randn(rank, inputs) / inputs**0.5)
+            self.up[_key(name)] = nn.Parameter(torch.zeros(outputs, rank))
+        self.shift = nn.Linear(backbone.width, len(form_ids))
+        nn.init.zeros_(self.shift.weight)
+        nn.init.zeros_(self.shift.bias)
+        self.dropout = nn.Dropout(0.1)
+        ids = [id for forms in form_ids for id in forms]
+        self._form_counts = [len(forms) for forms in form_ids]
+        self._rows = backbone.weights["embeddings.word_embeddings.weight"][ids].float()
+        self._row_bias = backbone.weights["lm_head.bias"][ids].float()
+        self.to(backbone.device)
+
+    def forward(self, states: Sequence[Tensor], prompts: Sequence[Prompt]) -> Tensor:
+        """Log probabilities of the persons, a row a slot, from `Backbone.states` of the prompts."""
+        lengths = [len(prompt.ids) for prompt in prompts]
+        counts = [len(prompt.masks) for prompt in prompts]
+        starts = torch.tensor([0, *lengths]).cumsum(0).tolist()
+        masks = [starts[n] + mask for n, prompt in enumerate(prompts) for mask in prompt.masks]
+        read = read_each if self._backbone.device.type == "cpu" else read_padded
+        norm, heads = self._backbone.norm, self._backbone.heads
+        x = states[0][masks].float()
+        for layer, state in zip(self._layers, states, strict=True):
+            # Folding the key and value weights into the query's side spares projecting each token.
+            query = self._linear(f"{layer}.{QUERY}", x).view(len(x), heads, -1)
+            key, value = (self._by_head(f"{layer}.{part}") for part in (KEY, VALUE))
+            probes = torch.einsum("nhd,hdw->nhw", query / query.shape[-1] ** 0.5, key)
+            seen = torch.einsum("nhw,hdw->nhd", read(probes, counts, state.float(), lengths), value)
+            seen = seen.flatten(1) + self._frozen[f"{layer}.{VALUE}"][1]
+            x = x + self.dropout(self._linear(f"{layer}.{MIX}", seen))
+            x = norm(f"{layer}.attention.output.LayerNorm", x)
+            inner = functional.gelu(self._linear(f"{layer}.{EXPAND}", x))
+            x = x + self.dropout(self._linear(f"{layer}.{REDUCE}", inner))
+            x = norm(f"{layer}.output.LayerNorm", x)
+        x = norm("lm_head.layer_norm", functional.gelu(self._linear(HEAD, x)))
+        forms = functional.linear(x, self._rows, self._row_bias).split(self._form_counts, 1)
+        persons = torch.stack([logits.logsumexp(1) for logits in forms], 1)
+        return (persons + self.shift(x) / 8).log_softmax(1)
+
+    @torch.no_grad()
+    def by_prompt(self, states: Sequence[Tensor], prompts: Sequence[Prompt]) -> list[np.ndarray]:
+        rows: Tensor = self(states, prompts).cpu()
+        return [part.numpy() for part in rows.split([len(prompt.masks) for prompt in prompts])]
+
+    def _linear(self, name: str, x: Tensor) -> Tensor:
+        change = functional.linear(functional.linear(x, self.down[_key(name)]), self.up[_key(name)])
+        return functional.linear(x, *self._frozen[name]) + change
+
+    def _by_head(self, name: str) -> Tensor:
+        weight = torch.addmm(self._frozen[name][0], self.up[_key(name)], self.down[_key(name)])
+        return weight.view(self._backbone.heads, -1, self._backbone.width)
+
+
+def _key(name: str) -> str:
+    return name.replace(".", "_")
+
+
+def read_each(probes: Tensor, counts: list[int], state: Tensor, lengths: list[int]) -> Tensor:
+    """For each slot and head, its window's states, weighted by how well they match the probe."""
+    pairs = zip(probes.split(counts), state.split(lengths), strict=True)
+    return torch.cat([(probe @ tokens.T).softmax(-1) @ tokens for probe, tokens in pairs])
+
+
+def read_padded(probes: Tensor, counts: list[int], state: Tensor, lengths: list[int]) -> Tensor:
+    """The same in one call, for a GPU."""
+    owner = torch.arange(len(counts)).repeat_interleave(torch.tensor(counts)).to(state.device)
+    real = (torch.arange(max(lengths)) < torch.tensor(lengths)[:, None]).to(state.device)
+    tokens = nn.utils.rnn.pad_sequence(list(state.split(lengths)), batch_first=True)[owner]
+    scores = (probes @ tokens.mT).masked_fill(~real[owner, None], -torch.inf)
+    return scores.softmax(-1) @ tokens

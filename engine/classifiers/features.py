@@ -1,0 +1,73 @@
+"""Hashed features for the linear models. Character n-grams need no word segmenter."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import pairwise
+from zlib import crc32
+
+import numpy as np
+
+from ...schemas.persons import PERSON_OF
+from ..markup import strip_markup
+from ..masking import SLOT, VERB, masked
+from ..windows import Text, Window
+
+Features = tuple[np.ndarray, np.ndarray]
+"""Buckets and their values."""
+
+BUCKETS = 1 << 18
+_TOKEN = re.compile(rf"[{SLOT}{VERB}]|[\w'’]+|[^\w\s]")
+
+
+def _group(names: Iterable[str], weight: float = 1.0) -> Features:
+    """Of constant length, so that a long line says no more than a short one."""
+    buckets = np.array(sorted({crc32(n.encode(errors="replace")) % BUCKETS for n in names}), int)
+    return buckets, np.full(len(buckets), weight / max(len(buckets), 1) ** 0.5, np.float32)
+
+
+def _joined(*groups: Features) -> Features:
+    return np.concatenate([g[0] for g in groups]), np.concatenate([g[1] for g in groups])
+
+
+def _ngrams(prefix: str, text: str, longest: int = 3) -> list[str]:
+    sizes = range(1, longest + 1)
+    return [prefix + text[at : at + n] for n in sizes for at in range(len(text) - n + 1)]
+
+
+def slot_features(window: Window) -> list[Features]:
+    """For each slot: the source, the words around the hidden pronoun and the context's persons."""
+    source = strip_markup(window.line.source).strip()
+    tokens = ["^", "^", *_TOKEN.findall(masked(window.line.translation).lower()), "$", "$", "$"]
+    shared = _joined(
+        _group(_ngrams("s", source), 2),
+        _group(f"e{source[-n:]}" for n in range(1, 8)),
+        _group(f"w{token}" for token in tokens),
+        _group(
+            f"c{distance}{line.speaker == window.line.speaker}{slot.quoted}{slot.person}"
+            for distance, line in enumerate(reversed(window.left))
+            for slot in line.slots
+        ),
+    )
+    places = [at for at, token in enumerate(tokens) if token == SLOT]
+    features = []
+    for at, slot in zip(places, window.line.slots, strict=True):
+        spans = [(-1, 0), (-2, 0), (1, 2), (1, 3), (1, 4), (2, 3), (3, 4), (-1, 2), (-1, 3)]
+        near = [f"n{a}{b}{' '.join(tokens[at + a : at + b])}" for a, b in spans]
+        ending = next(token for token in tokens[at:] if token in ".?!$")
+        near += [f"q{slot.quoted}", f"p{ending}", f"p{ending}{tokens[at - 1]}"]
+        features.append(_joined(shared, _group(near, 2)))
+    return features
+
+
+@lru_cache(maxsize=256)
+def opening_features(opening: Sequence[Text]) -> Features:
+    """What a document's first lines say, less the translator's pronouns."""
+    groups = []
+    for name, lines in (("title", opening[:1]), ("lead", opening[1:3]), ("rest", opening[3:])):
+        source = " ".join(strip_markup(line.source)[:200] for line in lines)
+        english = " ".join(strip_markup(line.translation)[:400] for line in lines).lower()
+        words = [word for word in re.findall(r"[a-z]+", english) if word not in PERSON_OF]
+        pairs = [f"{a} {b}" for a, b in pairwise(words)]
+        groups += [_group(_ngrams(name, source)), _group(f"{name} {w}" for w in words + pairs)]
+    return _joined(*groups)

@@ -1,0 +1,45 @@
+"""An 8-bit linear layer for x86 processors whose result does not depend on the batch."""
+
+import platform
+
+import torch
+from torch import Tensor
+
+# Without VNNI, pairs of products are summed in 16 bits: 2 * 255 * 63 still fits.
+_WEIGHT_RANGE = 63
+
+
+def available() -> bool:
+    return (
+        platform.machine().lower() in ("x86_64", "amd64") and torch.backends.mkldnn.is_available()
+    )
+
+
+class Int8Linear:
+    """Each token gets its own scale, and the sums are exact, so no token affects another.
+
+    `spread` holds the mean and the standard deviation of each input channel. A few channels are
+    far larger than the rest and would use up the range, so they are centred and shrunk first.
+    """
+
+    def __init__(self, weight: Tensor, bias: Tensor, spread: Tensor) -> None:
+        mean, deviation = spread.float()
+        shrink = (deviation / deviation.median()).clamp(min=1) ** 0.75
+        self._gain, self._offset = 1 / shrink, -mean / shrink
+        self._bias = bias + weight @ mean
+        weight = weight * shrink
+        self._scales = weight.abs().amax(1).clamp(min=1e-8) / _WEIGHT_RANGE
+        rounded = (weight / self._scales[:, None]).round().to(torch.int8)
+        self._packed = torch.ops.onednn.qlinear_prepack(rounded, None)
+        self._zeros = torch.zeros(len(weight), dtype=torch.int64)
+
+    def __call__(self, x: Tensor) -> Tensor:
+        x = (x * self._gain).add_(self._offset)
+        largest = torch.maximum(x.amax(1, keepdim=True), -x.amin(1, keepdim=True))
+        scale = largest.clamp_(min=1e-8) / 127
+        rounded = x.div_(scale).add_(128.5).to(torch.uint8)
+        y: Tensor = torch.ops.onednn.qlinear_pointwise(
+            rounded, 1.0, 128, self._packed, self._scales, self._zeros, None,
+            1.0, 0, torch.float32, "none", [], "",
+        )  # fmt: skip
+        return y.mul_(scale).add_(self._bias)

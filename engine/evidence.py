@@ -1,0 +1,159 @@
+"""What the decision model weighs: for each slot and each feature, one number for each person.
+
+"He" and "she" share every weight, so the decision favours neither.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..schemas.pack import SourcePronouns
+from ..schemas.persons import PERSONS, Person
+from ..schemas.records import Slot
+from .gender import stated_genders
+from .windows import Text, Window
+
+_SENTENCE_END = re.compile(r"[.!?][\"”']?\s")
+_GROUPS: dict[str, tuple[Person, ...]] = {
+    "I": ("I",),
+    "you": ("you",),
+    "he_she": ("he", "she"),
+    "it": ("it",),
+    "we": ("we",),
+    "they": ("they",),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Scores:
+    """Log probabilities, a row a slot, and `LinearClassifier.she_over_he`."""
+
+    classifier: np.ndarray
+    linear: np.ndarray
+    she_over_he: float
+
+
+def one_hot(*persons: Person) -> np.ndarray:
+    return np.array([person in persons for person in PERSONS], float)
+
+
+def _counts(weighted: Iterable[tuple[Person, float]]) -> np.ndarray:
+    counts = np.zeros(len(PERSONS))
+    for person, weight in weighted:
+        counts[PERSONS.index(person)] += weight
+    return counts
+
+
+_GROUP = {name: one_hot(*persons) for name, persons in _GROUPS.items()}
+_SHE_NOT_HE = one_hot("she") - one_hot("he")
+_SPEAKERS = one_hot("I", "you", "we")
+
+
+def evidence(
+    window: Window, scores: Scores, pronouns: SourcePronouns
+) -> list[dict[str, np.ndarray]]:
+    line = window.line
+    neighbours = [
+        (text, distance)
+        for side in (reversed(window.before), window.after)
+        for distance, text in enumerate(side)
+    ]
+    overt = one_hot(*pronouns.overt(line.source))
+    present = one_hot(*(slot.person for slot in line.slots))
+    told = _counts((s.person, 1) for text, _ in neighbours for s in text.slots if not s.quoted)
+    # Near 1 in news and biography, where I, you and we belong inside quotation marks.
+    narrated = max(0.0, 1 - 4 * (told @ _SPEAKERS + 0.5) / (len(neighbours) + 2))
+    shared = {
+        "overt": overt,
+        "overt_unused": overt * (1 - present),
+        "in_document": np.log1p(told),
+        **_gender(window, scores, pronouns),
+    }
+    rows = []
+    for index, slot in enumerate(line.slots):
+        own = one_hot(slot.person)
+        kin = [n for n, other in enumerate(line.slots) if _together(line, slot, other)]
+        others = [s.person for s in line.slots if s.person != slot.person and _near(line, slot, s)]
+        nearby = _counts(
+            (s.person, 0.6**distance)
+            for text, distance in neighbours
+            for s in text.slots
+            if s.quoted == slot.quoted and text.speaker == line.speaker
+        )
+        score = scores.classifier[index].clip(-12)
+        told_here = narrated * (not slot.quoted)
+        flip = _GROUP["he_she"] * (slot.person in ("he", "she"))
+        rows.append(
+            {
+                **shared,
+                "classifier": score,
+                "classifier_probability": np.exp(score),
+                "classifier_referent": scores.classifier[kin].clip(-12).mean(0),
+                "classifier_narrated": score * told_here,
+                "linear": scores.linear[kin].clip(-12).mean(0),
+                "nearby": np.log1p(nearby),
+                "other_in_sentence": one_hot(*others),
+                "narrated_speaker": _SPEAKERS * told_here,
+                "narrated_he_she": _GROUP["he_she"] * told_here,
+                "quoted_speaker": _SPEAKERS * slot.quoted,
+                "flip": flip * (1 - own),
+                "flip_opening": flip * shared["opening_gender"],
+                "flip_forms": flip * shared["gender_forms"],
+                "keep_narrated": own * told_here,
+                "keep_overt": own * overt,
+                "keep_quoted": own * slot.quoted,
+                "keep_subject": own * (slot.role == "subject"),
+                "keep_object": own * (slot.role == "object"),
+                "keep_repeated": own * np.log(len(kin)),
+                "keep_crowded": own * np.log(len(line.slots)),
+                **{f"keep_{name}": own * group for name, group in _GROUP.items()},
+                **{f"to_{name}": (1 - own) * group for name, group in _GROUP.items()},
+            }
+        )
+    return rows
+
+
+def _near(line: Text, slot: Slot, other: Slot) -> bool:
+    start, end = sorted((slot.start, other.start))
+    return slot.quoted == other.quoted and not _SENTENCE_END.search(line.translation, start, end)
+
+
+def _together(line: Text, slot: Slot, other: Slot) -> bool:
+    """Whether two slots are likely one referent. Each "it" tends to be its own."""
+    return other is slot or (slot.person == other.person != "it" and _near(line, slot, other))
+
+
+def _document(window: Window) -> list[Text]:
+    return list(dict.fromkeys([*window.opening, *window.before, window.line, *window.after]))
+
+
+def _lean(persons: Sequence[Person]) -> np.ndarray:
+    return _SHE_NOT_HE * np.log((persons.count("she") + 1) / (persons.count("he") + 1))
+
+
+def _gender(window: Window, scores: Scores, pronouns: SourcePronouns) -> dict[str, np.ndarray]:
+    """Evidence that holds a referent's gender steady through the document."""
+    document = _document(window)
+    recent = (*window.before[-1:], window.line)
+    return {
+        "opening_gender": _SHE_NOT_HE * np.clip(scores.she_over_he, -4, 4) / 2,
+        # A translator guesses at subjects most, so the other forms are better witnesses.
+        "gender_forms": _lean([s.person for t in document for s in t.slots if s.role != "subject"]),
+        "gender_overt": _lean([p for text in document for p in pronouns.overt(text.source)]),
+        "gender_words": _lean([p for text in recent for p in stated_genders(text.translation)]),
+    }
+
+
+def attested_genders(window: Window, pronouns: SourcePronouns) -> set[Person]:
+    """The genders that a pronoun or a word such as "daughter" states anywhere in view."""
+    return {
+        person
+        for text in _document(window)
+        for person in (
+            *(slot.person for slot in text.slots),
+            *pronouns.overt(text.source),
+            *stated_genders(text.translation),
+        )
+    } & {"he", "she"}

@@ -1,0 +1,56 @@
+"""The repair on lists of strings, without Beam."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from ..schemas.cast import read_cast
+from ..schemas.errors import InputError
+from ..schemas.records import Excerpt, Line, RepairedLine
+from ..schemas.settings import OPENING_LINES, Settings
+from .stages import Engine
+
+
+class Repairer:
+    """Repairs one document at a time. Keep it: the models load once, on first use.
+
+    `model` is a bundled pack's name or a folder, and `cast` a cast file. The other keywords are
+    the settings of `pronoun-repair run`, such as `min_confidence=0.9`.
+    """
+
+    def __init__(
+        self,
+        model: str | os.PathLike[str] = "default",
+        *,
+        cast: str | os.PathLike[str] | None = None,
+        **settings: Any,
+    ) -> None:
+        settings = {
+            k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in settings.items()
+        }
+        self._engine = Engine(
+            Settings(model=os.fspath(model), **settings), None if cast is None else read_cast(cast)
+        )
+
+    def repair(
+        self,
+        sources: Sequence[str | None],
+        translations: Sequence[str | None],
+        speakers: Sequence[str | None] | None = None,
+        doc_id: str | None = None,
+    ) -> list[RepairedLine]:
+        """One result for each line of a document, given in order. `doc_id` selects its cast."""
+        speakers = [None] * len(sources) if speakers is None else speakers
+        columns = {"sources": sources, "translations": translations, "speakers": speakers}
+        for name, column in columns.items():
+            if isinstance(column, str) or not all(isinstance(x, str | None) for x in column):
+                raise InputError(f"{name} must be a list with one string, or None, for each line.")
+            if len(column) != len(sources):
+                raise InputError(
+                    f"There are {len(sources)} sources but {len(column)} {name}. "
+                    "Give one of each for every line."
+                )
+        lines = [Line(*fields) for fields in zip(sources, translations, speakers, strict=True)]
+        return self._engine.repair([Excerpt(lines, opening=lines[:OPENING_LINES], doc_id=doc_id)])[
+            0
+        ]

@@ -1,0 +1,166 @@
+"""Builds a pack: trains its classifiers, fits its decision model and writes its manifest."""
+
+import hashlib
+import shutil
+import tempfile
+import tomllib
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from ..engine.classifiers.linear import LinearClassifier
+from ..engine.hub import ensure_encoder
+from ..engine.judge import Classifier, all_scores
+from ..engine.pack import digest
+from ..schemas.errors import InputError
+from ..schemas.pack import MANIFEST, Encoder, LanguageModel, Manifest, SourcePronouns, TrainingData
+from ..schemas.persons import PERSONS
+from .calibration import fit, tabulate
+from .corpus import Document, read_documents
+from .dev_set import dev_cases, hold_out
+from .linear import train_linear
+from .options import Options
+
+LANGUAGES = Path(__file__).parent / "languages"
+
+
+def build_pack(
+    files: Sequence[Path], dev_files: Sequence[Path], output: Path, work: Path, options: Options
+) -> Manifest:
+    """`output` appears whole or not at all. `work` keeps what a second try can reuse."""
+    if output.exists() and (not output.is_dir() or any(output.iterdir())):
+        raise InputError(f"{output} is not empty. Give --output a new folder, or delete this one.")
+    if options.lm and not options.lm.is_file():
+        raise InputError(f"The language model {options.lm} is not a file. Check the path.")
+    pronouns = source_pronouns(options)
+    corpora = [read_documents(path) for path in files]
+    dev = [read_documents(path) for path in dev_files]
+    data = [
+        TrainingData(
+            file=path.name,
+            licence=options.data_licences.get(path.name, "unstated"),
+            lines=sum(len(document.references) for document in documents),
+            use="training" if number < len(files) else "calibration",
+        )
+        for number, (path, documents) in enumerate(zip([*files, *dev_files], corpora + dev, strict=True))
+    ]  # fmt: skip
+    if not dev and options.classifier != "sentence":
+        corpora, dev = map(list, zip(*(hold_out(c, options.seed) for c in corpora), strict=True))
+        if not any(dev):
+            raise InputError(
+                "The corpus is one document, so none can be held out for calibration. "
+                "Give it a doc_id column, or give --dev."
+            )
+    encoder = options.encoder and ensure_encoder(options.encoder)
+    try:
+        work.mkdir(parents=True, exist_ok=True)
+        output.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=output.parent, prefix=".pack-") as scratch:
+            folder = Path(scratch) / "pack"
+            folder.mkdir()
+            run = work / _key(_trained_by(options), pronouns, not dev_files, [*map(digest, files)])
+            run.mkdir(exist_ok=True)
+            fields = _train(corpora, dev, pronouns, encoder, options, run, folder)
+            manifest = Manifest(
+                classifier=options.classifier,
+                source_language=options.source_language,
+                encoder=options.encoder and encoder and _pinned(options.encoder, encoder),
+                left_context=options.left_context,
+                right_context=options.right_context,
+                min_confidence=options.min_confidence,
+                lm=_language_model(options, folder),
+                source_pronouns=pronouns,
+                licence=options.licence,
+                data=tuple(data),
+                **fields,
+            )
+            (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", "utf-8")
+            folder.replace(output)
+    except OSError as error:
+        raise InputError(
+            f"Training can't write its files ({error}). Make room, or choose another --output or "
+            "--work-dir, and run the same command again."
+        ) from error
+    return manifest
+
+
+def _train(
+    corpora: Sequence[Sequence[Document]],
+    dev: Sequence[Sequence[Document]],
+    pronouns: SourcePronouns,
+    encoder: Path | None,
+    options: Options,
+    run: Path,
+    folder: Path,
+) -> dict[str, Any]:
+    """Writes the weights into `folder`, and returns the manifest's fields that describe them."""
+    record = {k: v for k, v in _trained_by(options).items() if isinstance(v, int | float)}
+    checkpoint = run / "checkpoint.pt"
+    if options.classifier == "sentence" and encoder:
+        from ..engine.classifiers.sentence import CLASSES
+        from .sentence import train_sentence
+
+        documents = [document for corpus in corpora for document in corpus]
+        record["examples_seen"] = train_sentence(documents, encoder, options, checkpoint, folder)
+        return {"classes": CLASSES, "training": record}
+
+    record["linear_slots"] = train_linear(corpora, pronouns, options, folder)
+    linear = LinearClassifier(folder)
+    classifier: Classifier = linear
+    if encoder:
+        from .masked_word import MaskedWordTrainer
+
+        cache = run.parent / f"states-{_key(encoder.resolve(), options.device)}"
+        classifier = MaskedWordTrainer(corpora, pronouns, encoder, cache, options)
+        record["examples_seen"] = classifier.train(checkpoint, folder)
+    context = options.left_context, options.right_context
+    cases = [case for documents in dev for _, _, case in dev_cases(documents, context)]
+    scored = [
+        (case, all_scores(case.window, scores, linear))
+        for case, scores in zip(cases, classifier.score([c.window for c in cases]), strict=True)
+        if scores is not None
+    ]
+    if not scored:
+        raise InputError("No line of the dev set has an English pronoun. Give --dev more text.")
+    table = tabulate(scored, pronouns)
+    record["calibration_slots"] = len(table.weights)
+    return {"classes": PERSONS, "decision": fit(table), "training": record}
+
+
+def source_pronouns(options: Options) -> SourcePronouns:
+    bundled = {path.stem: path for path in LANGUAGES.glob("*.toml")}
+    path = options.source_pronouns or bundled.get(options.source_language)
+    try:
+        return SourcePronouns(**tomllib.loads(path.read_text("utf-8-sig")) if path else {})
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"{path} is not a file of source pronouns ({error}). Follow {LANGUAGES / 'ja.toml'}."
+        ) from error
+
+
+def _trained_by(options: Options) -> dict[str, Any]:
+    """The options that a checkpoint depends on."""
+    free = ("max_minutes", "min_confidence", "lm", "lm_threshold", "licence", "data_licences")
+    return {name: value for name, value in asdict(options).items() if name not in free}
+
+
+def _key(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def _pinned(encoder: Encoder, folder: Path) -> Encoder:
+    """Weights fit one revision of their encoder. Hugging Face's cache names the folder after it."""
+    if Path(encoder.name).is_dir():
+        return Encoder(name=str(folder.resolve()))
+    return Encoder(name=encoder.name, revision=folder.name)
+
+
+def _language_model(options: Options, folder: Path) -> LanguageModel:
+    plain = options.classifier == "sentence"
+    if options.lm:
+        name, pack = "english" + "".join(options.lm.suffixes[-2:]), None
+        shutil.copyfile(options.lm, folder / name)
+    else:
+        name, pack = "laplace.arpa.xz" if plain else "english.arpa.xz", "default"
+    return LanguageModel(file=name, pack=pack, threshold=options.lm_threshold, neutral=not plain)

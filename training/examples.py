@@ -1,0 +1,73 @@
+"""Draws training windows from references, and makes them resemble a translator's output."""
+
+import random
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..engine.gender import stated_genders
+from ..engine.slots import find_slots
+from ..engine.windows import Text, Window, cut_windows
+from ..schemas.pack import SourcePronouns
+from ..schemas.persons import PERSONS
+from .corpus import Document, around
+from .planting import planted, swapped
+
+DROP_RATE = 0.65
+CONTEXT_ERROR_RATE = 0.2
+
+
+def draw(
+    documents: Sequence[Document], left: int, right: int, rng: random.Random, balance: float = 0.5
+) -> Iterator[Window]:
+    """Every line with a slot, in random order. `balance` brings rare persons forward."""
+    found = [
+        (document.references, index, {slot.person for slot in slots})
+        for document in documents
+        for index, line in enumerate(document.references)
+        if not line.skip_reason and (slots := find_slots(line.translation or ""))
+    ]
+    counts = Counter(person for _, _, persons in found for person in persons)
+    found.sort(key=lambda f: rng.expovariate(min(counts[person] for person in f[2]) ** -balance))
+    for lines, index, _ in found:
+        excerpt = around(lines, index)
+        yield from cut_windows(excerpt, left, right, [len(excerpt.before)]).values()
+
+
+def augmented(window: Window, pronouns: SourcePronouns, rng: random.Random) -> Window:
+    """Drops overt source pronouns, swaps unknowable genders and plants errors in the context."""
+    line = window.line
+    if rng.random() < DROP_RATE:
+        line = replace(line, source=pronouns.dropped(line.source) or line.source)
+    alone = not window.before and not window.after
+    if alone and _gender_is_unknowable(line, pronouns) and rng.random() < 0.5:
+        # So that nothing, a profession least of all, comes to stand for a gender.
+        line = replace(line, translation=swapped(line.translation, {"he": "she", "she": "he"}))
+    before, after = (
+        tuple(replace(t, translation=planted(t.translation, CONTEXT_ERROR_RATE, rng)) for t in side)
+        for side in (window.left, window.right)
+    )
+    return replace(window, line=line, before=before, after=after)
+
+
+def _gender_is_unknowable(line: Text, pronouns: SourcePronouns) -> bool:
+    return not (
+        pronouns.overt(line.source) & {"he", "she"}
+        or stated_genders(line.translation)
+        or re.search(r"\s[A-Z][a-z]", line.translation)  # It may hold a name,
+        or not any(slot.start == 0 for slot in line.slots)  # or start with one.
+    )
+
+
+def labels(window: Window) -> list[int]:
+    return [PERSONS.index(slot.person) for slot in window.line.slots]
+
+
+def class_weights(gold: Sequence[int], classes: int, power: float) -> np.ndarray:
+    """Inverse frequency to the `power`, scaled so that the mean example weighs 1."""
+    counts = np.bincount(np.asarray(gold, dtype=int), minlength=classes)
+    weights = np.maximum(counts, 1.0) ** -power
+    return (weights * counts.sum() / (weights @ counts)).astype(np.float32)

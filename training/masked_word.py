@@ -1,0 +1,111 @@
+"""Trains the masked-word classifier's adapter."""
+
+import random
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+from torch.nn import functional
+
+from ..engine.classifiers.adapter import Adapter
+from ..engine.classifiers.backbone import Backbone
+from ..engine.classifiers.batching import score_in_batches
+from ..engine.classifiers.devices import choose_device
+from ..engine.classifiers.masked_word import ADAPTER, SPREADS, load_backbone
+from ..engine.classifiers.prompts import Prompt, Prompter
+from ..engine.windows import Window
+from ..schemas.errors import InputError
+from ..schemas.pack import SourcePronouns
+from ..schemas.persons import PERSONS
+from .corpus import Document
+from .examples import augmented, class_weights, draw, labels
+from .loop import descend
+from .options import Options
+from .states import StateCache
+
+Example = tuple[Prompt, list[int]]
+_SPREAD_SAMPLE = 48
+_SCORING_TOKENS = 8192
+
+
+def examples_of(
+    documents: Sequence[Document], prompter: Prompter, pronouns: SourcePronouns, options: Options
+) -> Iterable[Example]:
+    """One file's examples, up to a budget of tokens, so that no large file drowns the others."""
+    rng, tokens = random.Random(options.seed), options.tokens_per_file
+    for window in draw(documents, options.left_context, options.right_context, rng):
+        window = augmented(window, pronouns, rng)
+        prompt = prompter.prompt(window)
+        if prompt:
+            yield prompt, labels(window)
+            tokens -= len(prompt.ids)
+        if tokens <= 0:
+            return
+
+
+class MaskedWordTrainer:
+    """`cache` is a folder for this encoder's states, which any number of trainings may share."""
+
+    def __init__(
+        self,
+        corpora: Sequence[Sequence[Document]],
+        pronouns: SourcePronouns,
+        encoder: Path,
+        cache: Path,
+        options: Options,
+    ) -> None:
+        self._options, self._prompter = options, Prompter(encoder)
+        self.examples = [
+            e for c in corpora for e in examples_of(c, self._prompter, pronouns, options)
+        ]
+        if not self.examples:
+            raise InputError("No line with a pronoun fits the encoder. Split the long lines.")
+        self._device = device = choose_device(options.device)
+        cache.mkdir(parents=True, exist_ok=True)
+        if not (cache / SPREADS).exists():
+            size = min(_SPREAD_SAMPLE, len(self.examples))
+            sample = random.Random(options.seed).sample(self.examples, size)
+            save_file(
+                Backbone(encoder, device).measure([p.ids for p, _ in sample]), cache / SPREADS
+            )
+        self._spreads = load_file(cache / SPREADS)
+        backbone = load_backbone(encoder, device, self._spreads)
+        layers = min(options.layers, backbone.depth)
+        self._states = StateCache(cache / f"top-{layers}", backbone, layers)
+        torch.manual_seed(options.seed)
+        self.adapter = Adapter(backbone, self._prompter.form_ids(), layers, options.rank)
+
+    def train(self, checkpoint: Path, output: Path) -> int:
+        self._states.fill([prompt for prompt, _ in self.examples])
+        gold = [label for _, labels in self.examples for label in labels]
+        weights = class_weights(gold, len(PERSONS), self._options.class_weighting)
+
+        def backward(batch: Sequence[Example]) -> Tensor:
+            prompts = [prompt for prompt, _ in batch]
+            loss = functional.nll_loss(
+                self.adapter(self._states.states(prompts), prompts),
+                torch.tensor([label for _, labels in batch for label in labels]).to(self._device),
+                torch.from_numpy(weights).to(self._device),
+            )
+            loss.backward()
+            return loss
+
+        seen = descend(self.adapter, self.examples, backward, self._options, checkpoint, decay=True)
+        save_file(
+            {k: v.half().cpu() for k, v in self.adapter.state_dict().items()}, output / ADAPTER
+        )
+        save_file(self._spreads, output / SPREADS)
+        return seen
+
+    def score(self, windows: Sequence[Window]) -> list[np.ndarray | None]:
+        prompts = [self._prompter.prompt(window) for window in windows]
+        self._states.fill([prompt for prompt in prompts if prompt])
+        return score_in_batches(
+            prompts,
+            lambda prompt: len(prompt.ids),
+            _SCORING_TOKENS,
+            lambda batch: self.adapter.by_prompt(self._states.states(batch), batch),
+        )

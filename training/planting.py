@@ -1,0 +1,56 @@
+"""Plants pronoun errors in English text, of the kinds that translators make."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..engine.slots import find_slots
+from ..schemas.persons import FORMS, ROLES, Person
+from ..schemas.records import Line, Splice, spliced
+
+# What a translator writes in place of each person, likelier ones repeated.
+CONFUSIONS: dict[Person, tuple[Person, ...]] = {
+    "I": ("you", "you", "we", "it", "he"),
+    "you": ("I", "I", "I", "it", "we"),
+    "he": ("I", "I", "it", "you", "she"),
+    "she": ("he", "he", "he", "I", "it"),
+    "it": ("I", "I", "you", "he", "they"),
+    "we": ("I", "I", "I", "you", "they"),
+    "they": ("it", "I", "we", "you", "he"),
+}
+
+
+def swapped(text: str, changes: dict[Person, Person]) -> str:
+    """A bare word swap. Verbs stay as they are."""
+    splices = []
+    for slot in find_slots(text):
+        if slot.person in changes:
+            form = FORMS[changes[slot.person]][ROLES.index(slot.role)]
+            opens = not text[: slot.start].strip(" \"“'") or text[: slot.start].endswith(". ")
+            splices.append(Splice(slot.start, slot.end, form.capitalize() if opens else form))
+    return spliced(text, splices)
+
+
+def planted(text: str, rate: float, rng: random.Random) -> str:
+    """With probability `rate`, one person of `text` becomes one that it is confused with."""
+    slots = find_slots(text)
+    if not slots or rng.random() >= rate:
+        return text
+    person = rng.choice(slots).person
+    return swapped(text, {person: rng.choice(CONFUSIONS[person])})
+
+
+def with_wrong_subjects(lines: Sequence[Line], rate: float, seed: str) -> list[Line]:
+    """Changes that share of the subjects, verbs and all, so that grammar gives nothing away."""
+    from ..engine.rewriter import rewrite  # It brings spaCy, which the rest does without.
+
+    changed = []
+    for number, line in enumerate(lines):
+        rng, text = random.Random(f"{seed} {number}"), line.translation
+        if text and not line.skip_reason:
+            subjects = [slot.person for slot in find_slots(text) if slot.role == "subject"]
+            chosen: list[Person] = [p for p in dict.fromkeys(subjects) if rng.random() < rate]
+            if chosen:
+                text = rewrite(text, chosen[0], rng.choice(CONFUSIONS[chosen[0]]))
+        changed.append(replace(line, translation=text))
+    return changed

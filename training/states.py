@@ -1,0 +1,54 @@
+"""Keeps the frozen encoder's states on disk, so that each example is encoded once."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+from tqdm import tqdm
+
+from ..engine.classifiers.backbone import Backbone
+from ..engine.classifiers.batching import batches, default_budget
+from ..engine.classifiers.prompts import Prompt
+
+
+class StateCache:
+    """One file a prompt, at a byte a number: about 5 KB a token for six layers of XLM-R base."""
+
+    def __init__(self, folder: Path, backbone: Backbone, layers: int) -> None:
+        self._folder, self._backbone, self._layers = folder, backbone, layers
+        folder.mkdir(parents=True, exist_ok=True)
+
+    def _path(self, prompt: Prompt) -> Path:
+        return self._folder / hashlib.sha1(repr(list(prompt.ids)).encode()).hexdigest()
+
+    def fill(self, prompts: Sequence[Prompt]) -> None:
+        missing = list({path: p for p in prompts if not (path := self._path(p)).exists()}.values())
+        lengths = [len(prompt.ids) for prompt in missing]
+        with tqdm(total=sum(lengths), desc="Encoding", unit="token", mininterval=5) as progress:
+            for batch in batches(lengths, default_budget(self._backbone.device.type)):
+                states = self._backbone.states([missing[i].ids for i in batch], self._layers)
+                parts = torch.stack(states).float().cpu().split([lengths[i] for i in batch], 1)
+                for index, part in zip(batch, parts, strict=True):
+                    self._store(self._path(missing[index]), part)
+                    progress.update(lengths[index])
+
+    def _store(self, path: Path, states: Tensor) -> None:
+        low, high = states.aminmax(dim=1, keepdim=True)
+        step = ((high - low) / 255).clamp(min=1e-8)
+        levels = ((states - low) / step).round().to(torch.uint8)
+        partial = path.with_suffix(f".{os.getpid()}")
+        save_file({"levels": levels.contiguous(), "low": low, "step": step}, partial)
+        partial.replace(path)
+
+    def states(self, prompts: Sequence[Prompt]) -> list[Tensor]:
+        """As `Backbone.states` gives them, to within 8 bits."""
+        lengths = [len(prompt.ids) for prompt in prompts]
+        states = torch.empty(self._layers, sum(lengths), self._backbone.width)
+        for prompt, part in zip(prompts, states.split(lengths, 1), strict=True):
+            stored = load_file(self._path(prompt))
+            part.copy_(stored["levels"]).mul_(stored["step"]).add_(stored["low"])
+        return list(states.to(self._backbone.device))
