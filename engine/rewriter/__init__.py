@@ -1,0 +1,7 @@
+"""Gives a referent another person, and keeps the English grammatical. See docs/rewriter.md."""
+
+from .declined import Declined
+from .mentions import Mention
+from .reading import Reading, Rewriter, rewrite
+
+__all__ = ["Declined", "Mention", "Reading", "Rewriter", "rewrite"]

@@ -1,0 +1,197 @@
+"""Changes that no re-inflection can save: "You love you", "He is friends", "Ken hurt myself"."""
+
+from collections.abc import Mapping, Sequence
+
+from ...schemas.persons import PERSON_OF, Person
+from .declined import Declined
+from .inflection import AGREEMENT, lemma
+from .lexicon import BE, FEMALE_NOUNS, MALE_NOUNS, word_set
+from .mentions import Mention
+from .referents import (
+    THIRD_PERSONS,
+    are_distinct,
+    binder,
+    governing_verb,
+    is_tied,
+    local_subject,
+    tied_to_noun,
+)
+from .subjects import finite_verb, inverted_auxiliary, partners
+from .syntax import AUX_DEPS, SUBJECT_DEPS, Word
+
+_SINGULAR = ("I", "he", "she", "it")
+_SPEAKERS = ("I", "we")
+_QUANTIFIERS = word_set(
+    "all both each either neither one two three four five some many most any none several few"
+)
+_GROUPS = word_set(
+    """team family group company couple firm business band community organization organisation
+    country nation society club party people pair crew school shop store agency generation
+    manufacturer provider supplier partner member leader part bit little lot mess success"""
+)
+
+
+def check_grammar(group: Sequence[Mention], new: Person, others: Mapping[Mention, Person]) -> None:
+    """Raises Declined. `others` gives the person that each other mention has, or may come to."""
+    for mention in group:
+        if mention.role == "possessive" and "it" in (new, mention.person):
+            raise Declined("no_such_form")
+        if _merges(mention, new, others):
+            raise Declined("merges_referents")
+        if _is_bound_elsewhere(mention, new, group, others):
+            raise Declined("bound_elsewhere")
+        if _clashes_in_number(mention, new):
+            raise Declined("number_clash")
+        if mention.word.low == "you" and _is_address(mention):
+            raise Declined("no_verb")
+
+
+def check_gender(group: Sequence[Mention], new: Person) -> None:
+    """Raises Declined for "She is my father", which is grammatical and almost surely wrong."""
+    contrary = {"he": FEMALE_NOUNS, "she": MALE_NOUNS}.get(new, frozenset())
+    for mention in group:
+        nouns = [tied_to_noun(mention), *_predicates(mention)]
+        if any(noun.low in contrary for noun in nouns):
+            raise Declined("gender_clash")
+
+
+def _merges(mention: Mention, new: Person, others: Mapping[Mention, Person]) -> bool:
+    if new in THIRD_PERSONS:
+        return False
+    same = _SPEAKERS if new in _SPEAKERS else (new,)
+    word = mention.word
+    for other, person in others.items():
+        if person in same and other.voice == mention.voice:
+            if are_distinct(word, other.word):
+                return True
+            if mention.role == "subject" and other.word in partners(
+                word, AGREEMENT[mention.person]
+            ):
+                return True
+    return new == "you" and _is_order(governing_verb(word))
+
+
+def _is_order(verb: Word) -> bool:
+    while verb.dep in ("xcomp", "conj") and not verb.subject:
+        verb = verb.head
+    bare = all(aux.low == "do" for aux in verb.all(*AUX_DEPS))
+    return verb.tag == "VB" and bare and not verb.subject and verb.dep in ("ROOT", "ccomp")
+
+
+def _is_bound_elsewhere(
+    mention: Mention, new: Person, group: Sequence[Mention], others: Mapping[Mention, Person]
+) -> bool:
+    word = mention.word
+    if mention.role == "subject" and (joint := partners(word, AGREEMENT[mention.person])):
+        # "Ken and I enjoyed ourselves": the plural depends on who is in it.
+        rest = [PERSON_OF.get(partner.low) for partner in joint]
+        if _plural_of([mention.person, *rest]) != _plural_of([new, *rest]):
+            return any(is_tied(other) and binder(other) in (word, *joint) for other in others)
+    if not is_tied(mention):
+        return False
+    if noun := tied_to_noun(mention):
+        plural = noun.tag in ("NNS", "NNPS") or bool(noun.child("conj"))
+        return plural or new not in THIRD_PERSONS
+    host = binder(mention)
+    if any(member.word is host for member in group):
+        return bool(host.child("conj"))
+    if mention.role == "determiner":
+        return mention.person == "you" and not host and _is_order(_verb_above(word))
+    return not any(member.role == "subject" and not is_tied(member) for member in group)
+
+
+def _plural_of(persons: Sequence[Person | None]) -> Person:
+    if any(person in _SPEAKERS for person in persons):
+        return "we"
+    return "you" if "you" in persons else "they"
+
+
+def _verb_above(word: Word) -> Word:
+    return next((above for above in word.ancestors() if above.is_verb), word)
+
+
+def _clashes_in_number(mention: Mention, new: Person) -> bool:
+    old, word = mention.person, mention.word
+    if word.low in ("we", "us", "you") and new not in ("we", "you") and _has_noun_attached(word):
+        return True
+    if old not in _SINGULAR and new in _SINGULAR:
+        return _needs_plural(mention)
+    if old in ("I", "you", "he", "she") and new == "we":
+        return any(_names_one_person(noun) for noun in _predicates(mention))
+    return False
+
+
+def _has_noun_attached(word: Word) -> bool:
+    """ "You guys", "we Japanese", "you two"."""
+    after = word.next
+    if not (after.is_noun or after.tag == "CD"):
+        return False
+    return after.head is word or word.head is after or after.low in ("guys", "folks", "people")
+
+
+def _needs_plural(mention: Mention) -> bool:
+    word = mention.word
+    if mention.role == "determiner":
+        return word.next.low in ("respective", "mutual")
+    if word.prev.low == "of" and (
+        word.prev.prev.low in _QUANTIFIERS | {"rest", "those", "which", "half"}
+        or word.prev.prev.tag == "CD"
+    ):
+        return mention.role == "object"
+    if word.prev.low in ("between", "among", "amongst") and word.next.low != "and":
+        return True
+    if word.next.low in ("all", "both", "each") and word.next.dep not in ("det", "predet"):
+        return True
+    if mention.role != "subject" or partners(word, AGREEMENT[mention.person]):
+        return False
+    verb = finite_verb(word, AGREEMENT[mention.person])
+    floating = verb.next.next if verb.next.low in ("n't", "not") else verb.next
+    if floating.low in ("all", "both") and floating.dep not in ("det", "predet", "preconj", "dobj"):
+        if floating.next.low not in ("right", "set", "over", "alone", "about"):
+            return True
+    for later in word.following():
+        if later.ahead(2) in ("each other", "one another") and local_subject(later) is word:
+            return True
+    return any(
+        noun.tag in ("NNS", "NNPS") and not noun.child("nummod") and noun.low != "japanese"
+        for noun in _predicates(mention)
+    )
+
+
+def _names_one_person(noun: Word) -> bool:
+    if noun.low in _GROUPS or noun.tag not in ("NN", "NNP"):
+        return False
+    return noun.child("det").low in ("a", "an") or noun.low in MALE_NOUNS | FEMALE_NOUNS
+
+
+def _predicates(mention: Mention) -> list[Word]:
+    """The nouns that the subject is said to be."""
+    word = mention.word
+    if mention.role != "subject" or word.dep not in SUBJECT_DEPS or word.child("conj"):
+        return []
+    verbs = [word.head]
+    for verb in verbs:
+        if not verb.child("dobj"):
+            verbs.extend(verb.all("xcomp"))
+        verbs.extend(other for other in verb.all("conj") if not other.subject)
+    return [
+        noun
+        for verb in verbs
+        if verb.low in BE or lemma(verb) in ("become", "remain")
+        for noun in verb.all("attr")
+    ]
+
+
+def _is_address(mention: Mention) -> bool:
+    """ "Hey, you!", "You there", "Don't you dare."."""
+    word = mention.word
+    if mention.role == "object":
+        return word.prev.is_break or word.prev.tag == "UH"
+    aux = inverted_auxiliary(word, "plural")
+    asks = any(later.text == "?" for later in word.following())
+    return (
+        aux.ahead(2) == "do n't"
+        and not aux.prev
+        and not asks
+        and word.next.low in ("dare", "worry", "ever", "forget")
+    )

@@ -1,0 +1,169 @@
+"""Words with their tags and dependencies, and the questions that the rules ask of them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from spacy.tokens import Doc
+
+from .lexicon import ADVERBS, CLITICS
+
+SUBJECT_DEPS = ("nsubj", "nsubjpass", "csubj", "csubjpass", "expl")
+AUX_DEPS = ("aux", "auxpass")
+
+_STRETCH = re.compile(r"[^.!?:\"“”\[\]()]+")
+_LOWER_I = re.compile(r"(?<![\w(.'/-])i(?![\w)/-]|\.\w)")
+
+
+@dataclass(eq=False, slots=True)
+class Word:
+    """A token. Past either end of the text, and above a root, lies a word that is falsy."""
+
+    text: str = ""
+    low: str = ""
+    tag: str = ""
+    dep: str = ""
+    start: int = -1
+    index: int = -1
+    sentence: int = -1
+    shouted: bool = False
+    head: "Word" = field(init=False, repr=False)
+    prev: "Word" = field(init=False, repr=False)
+    next: "Word" = field(init=False, repr=False)
+    children: list["Word"] = field(default_factory=list, repr=False)
+
+    def __post_init__(self) -> None:
+        self.head = self.prev = self.next = self
+
+    def __bool__(self) -> bool:
+        return self.index >= 0
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+    @property
+    def is_verb(self) -> bool:
+        return self.tag.startswith("VB") or self.tag == "MD"
+
+    @property
+    def is_noun(self) -> bool:
+        return self.tag.startswith("NN")
+
+    @property
+    def is_adverb(self) -> bool:
+        return self.low in ADVERBS or self.tag.startswith("RB")
+
+    @property
+    def is_break(self) -> bool:
+        """Punctuation, a symbol, or the edge of the text."""
+        return not any(char.isalnum() for char in self.text)
+
+    @property
+    def is_clitic(self) -> bool:
+        return self.low.lstrip("'") in CLITICS and (self.low[0] == "'" or self.touches_previous)
+
+    @property
+    def touches_previous(self) -> bool:
+        return bool(self.prev) and self.prev.end == self.start
+
+    @property
+    def clause(self) -> "Word":
+        """The main verb of an auxiliary. Any other word is its own."""
+        return self.head if self.dep in AUX_DEPS else self
+
+    @property
+    def subject(self) -> "Word":
+        subjects = self.all(*SUBJECT_DEPS)
+        return subjects[-1] if subjects else NOTHING
+
+    def child(self, *deps: str) -> "Word":
+        return next((child for child in self.children if child.dep in deps), NOTHING)
+
+    def all(self, *deps: str) -> list["Word"]:
+        return [child for child in self.children if child.dep in deps]
+
+    def ancestors(self) -> Iterator["Word"]:
+        word = self
+        while word := word.head:
+            yield word
+
+    def following(self) -> Iterator["Word"]:
+        """The rest of the sentence."""
+        word = self
+        while (word := word.next) and word.sentence == self.sentence:
+            yield word
+
+    def preceding(self) -> Iterator["Word"]:
+        """The earlier words of the sentence, nearest first."""
+        word = self
+        while (word := word.prev) and word.sentence == self.sentence:
+            yield word
+
+    def past_adverbs(self) -> "Word":
+        word = self.next
+        while word.is_adverb:
+            word = word.next
+        return word
+
+    def before_adverbs(self) -> "Word":
+        word = self.prev
+        while word.is_adverb:
+            word = word.prev
+        return word
+
+    def ahead(self, count: int) -> str:
+        """This word and the next, `count` in all, in lower case with spaces between."""
+        word, found = self, []
+        while word and len(found) < count:
+            found.append(word.low)
+            word = word.next
+        return " ".join(found)
+
+
+NOTHING = Word()
+
+
+def parser_input(text: str) -> str:
+    """The text, at the same offsets, in the case that the parser was trained on."""
+    chars = list(text)
+    for start, end in _shouted_spans(text):
+        lowered = "".join(char.lower() if char.isascii() else char for char in text[start:end])
+        chars[start:end] = re.sub(r"[a-z]", lambda first: first[0].upper(), lowered, count=1)
+    return _LOWER_I.sub("I", "".join(chars))
+
+
+def words_of(doc: Doc, text: str) -> list[Word]:
+    """The words of `text`, from the parse of `parser_input(text)`."""
+    shouted = _shouted_spans(text)
+    words: list[Word] = []
+    sentence = 0
+    for token in doc:
+        # The parser also starts sentences in mid-clause. Only punctuation is believed.
+        if token.is_sent_start and words and words[-1].is_break and words[-1].text != ",":
+            sentence += 1
+        written = text[token.idx : token.idx + len(token)]
+        loud = any(start <= token.idx < end for start, end in shouted)
+        words.append(
+            Word(
+                written, written.lower(), token.tag_, token.dep_, token.idx, token.i, sentence, loud
+            )
+        )
+    for token, word in zip(doc, words, strict=True):
+        word.prev = words[word.index - 1] if word.index else NOTHING
+        word.next = words[word.index + 1] if word.index + 1 < len(words) else NOTHING
+        word.head = NOTHING if token.head.i == token.i else words[token.head.i]
+        if word.head:
+            word.head.children.append(word)
+    return words
+
+
+def _shouted_spans(text: str) -> list[tuple[int, int]]:
+    """Stretches of two words or more that are all capitals, or the whole text if it is."""
+    whole = text.isupper() and sum(char.isalpha() for char in text) > 1
+    return [
+        stretch.span()
+        for stretch in _STRETCH.finditer(text)
+        if stretch[0].isupper()
+        and (whole or (len(stretch[0].split()) > 1 and re.search("[A-Z]{2}", stretch[0])))
+    ]
