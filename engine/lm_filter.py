@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from ..schemas.persons import PERSON_OF, Person
+from ..schemas.persons import PERSON_OF
 from .lm_file import load_lm, new_state
 from .lm_tokens import CLITICS, tokenise
 
@@ -104,8 +104,8 @@ class LmFilter:
         Unigram probabilities won't do: under Kneser-Ney they count contexts rather than uses,
         and under Laplace smoothing they are all equal.
         """
-        groups: tuple[Person, ...] = ("I", "you", "he", "it", "we", "they")
-        shares = dict.fromkeys(groups, 0.0)
+        groups = ("I", "you", "he", "it", "we", "they")
+        shares: dict[str, float] = dict.fromkeys(groups, 0.0)
         for opener in _OPENERS:
             context = [self._choices(opener)] if opener else []
             scores = [self._log_probability([*context, self._choices(group)]) for group in groups]

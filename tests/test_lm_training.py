@@ -97,13 +97,6 @@ def test_held_out_text_is_likelier_with_more_ngrams(tmp_path):
     assert scores[0] < scores[1] < scores[2]
 
 
-def test_pronoun_weight_decides_what_survives(tmp_path):
-    text = ["cats purr"] * 9 + ["she sings"] * 4
-    for weight, survives in [(1, False), (10, True)]:
-        build_lm(text, tmp_path / "lm.arpa", order=2, max_ngrams=3, pronoun_weight=weight)
-        assert ("she sings" in entries(tmp_path / "lm.arpa")) == survives
-
-
 def test_the_file_depends_on_neither_line_order_nor_name(tmp_path):
     lines = list(zipf_text(0, 200))
     build_lm(lines, tmp_path / "a.arpa.gz", max_ngrams=200)

@@ -34,23 +34,18 @@ def build_lm(
     smoothing: Smoothing = "kneser-ney",
     min_word_count: int = 1,
     max_ngrams: int | None = None,
-    pronoun_weight: float = 1,
 ) -> LmSummary:
     """Write an ARPA file, compressed if `output` ends in .gz, .bz2 or .xz.
 
     Words rarer than `min_word_count` become <unk>. `max_ngrams` limits the n-grams of two or more
-    words, and in choosing them, one that has a pronoun counts `pronoun_weight` times as much.
+    words.
     """
     if smoothing not in get_args(Smoothing):
         raise InputError(f"smoothing is {smoothing!r}. Give kneser-ney or laplace.")
     if not 2 <= order <= 6:
         raise InputError(f"order is {order}. Give a value from 2 to 6, which kenlm can load.")
-    for name, value in (
-        ("min_word_count", min_word_count),
-        ("max_ngrams", max_ngrams),
-        ("pronoun_weight", pronoun_weight),
-    ):
-        if value is not None and not 1 <= value < float("inf"):
+    for name, value in (("min_word_count", min_word_count), ("max_ngrams", max_ngrams)):
+        if value is not None and value < 1:
             raise InputError(f"{name} is {value}. Give a number that is at least 1.")
 
     # Opened first, so that a bad path costs no training.
@@ -60,7 +55,7 @@ def build_lm(
         kept = [np.ones(len(level), bool) for level in levels]
         estimates = estimate(levels, kept, smoothing)
         if max_ngrams is not None and sum(map(len, levels[1:])) > max_ngrams:
-            kept = most_useful(vocabulary, levels, estimates, max_ngrams, pronoun_weight)
+            kept = most_useful(levels, estimates, max_ngrams)
             estimates = estimate(levels, kept, smoothing)
         sizes = write_arpa(file, vocabulary, levels, estimates, kept)
     return LmSummary(int((text == END).sum()), int(((text != START) & (text != END)).sum()), sizes)

@@ -4,31 +4,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..schemas.persons import PERSON_OF
 from .lm_counts import Ngrams
 from .lm_smoothing import Estimates, Masks
 
 
-def most_useful(
-    vocabulary: Sequence[str],
-    levels: Sequence[Ngrams],
-    unpruned: Sequence[Estimates],
-    max_ngrams: int,
-    pronoun_weight: float,
-) -> Masks:
+def most_useful(levels: Sequence[Ngrams], unpruned: Sequence[Estimates], max_ngrams: int) -> Masks:
     """Keep all unigrams, and the `max_ngrams` longer n-grams that would be missed most.
 
     The loss is the log-likelihood that an n-gram's own occurrences would lose without it, less one
     occurrence: having been seen once says little about being seen again.
     """
-    is_pronoun = np.array([word in PERSON_OF for word in vocabulary])
-    has_pronoun = is_pronoun
     losses = []
     for level, own, below in zip(levels[1:], unpruned[1:], unpruned, strict=False):
         without = (own.backoff[level.context] + own.share) * below.probability[level.suffix]
-        loss = (level.count - 1) * np.log(own.probability / without)
-        has_pronoun = has_pronoun[level.context] | is_pronoun[level.word]
-        losses.append(np.where(has_pronoun, pronoun_weight * loss, loss))
+        losses.append((level.count - 1) * np.log(own.probability / without))
 
     # An ARPA file must list the context and the suffix of each n-gram. These get at least its
     # loss, and the stable sort puts them first in a tie.
@@ -38,4 +27,4 @@ def most_useful(
     ranking = np.argsort(-np.concatenate(losses), kind="stable")
     keep = np.zeros(len(ranking), bool)
     keep[ranking[:max_ngrams]] = True
-    return [np.ones(len(vocabulary), bool), *np.split(keep, np.cumsum([*map(len, losses)])[:-1])]
+    return [np.ones(len(levels[0]), bool), *np.split(keep, np.cumsum([*map(len, losses)])[:-1])]

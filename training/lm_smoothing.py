@@ -36,7 +36,7 @@ def estimate(levels: Sequence[Ngrams], kept: Masks, smoothing: Smoothing) -> lis
     estimates = []
     for level, keep, share in zip(levels, kept, _SHARES[smoothing](levels, kept), strict=True):
         share = share * keep
-        backoff = 1 - np.bincount(level.context, share, minlength=len(lower))
+        backoff = 1.0 - np.bincount(level.context, share, minlength=len(lower))
         lower = share + backoff[level.context] * lower[level.suffix]
         estimates.append(Estimates(share, lower, backoff))
     return estimates

@@ -58,13 +58,6 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
         metavar="N",
         help="keep only the N most useful n-grams of two or more words (default: keep all)",
     )
-    pruning.add_argument(
-        "--pronoun-weight",
-        type=float,
-        default=1,
-        metavar="W",
-        help="count an n-gram with a pronoun as W times as useful (default: %(default)s)",
-    )
     parser.set_defaults(handler=_train_lm)
 
 
@@ -86,7 +79,6 @@ def _train_lm(args: argparse.Namespace) -> int:
             smoothing=args.smoothing,
             min_word_count=args.min_word_count,
             max_ngrams=args.max_ngrams,
-            pronoun_weight=args.pronoun_weight,
         )
     ngrams = ", ".join(f"{size:,} {n}-grams" for n, size in enumerate(summary.ngrams, 1))
     print(f"Read {summary.tokens:,} tokens in {summary.sentences:,} lines.")
