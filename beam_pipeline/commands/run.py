@@ -2,6 +2,80 @@
 
 import argparse
 
+from ..logs import beam_logs
+from .settings_flags import add_settings_flags, settings_from
+
+_COLUMNS = {
+    "doc_id": "the document's id; without one, each file is a document",
+    "seq": "the line's place in its document; without one, file order holds",
+    "source": "the Japanese line",
+    "translation": "its English translation",
+    "speaker": "who says the line, if known",
+    "reference": "a right translation, if any, which only scoring reads",
+}
+
 
 def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
-    subparsers.add_parser("run", help="repair Parquet files")
+    parser = subparsers.add_parser(
+        "run",
+        help="repair Parquet files",
+        usage="%(prog)s INPUT... --output DIR [options] [Beam options]",
+        description="Write a repaired copy of each Parquet file. The same command again does only "
+        "what is unfinished or out of date.",
+        epilog="Any other option goes to Apache Beam, such as --runner.",
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("inputs", nargs="+", metavar="INPUT", help="a file, folder or glob")
+    add("--output", required=True, metavar="DIR", help="a new folder, or an earlier run's")
+    add("--cast", metavar="FILE", help="a TOML or CSV file of people and their pronouns")
+    add("--limit", type=_positive, metavar="LINES", help="take only the first lines of the input")
+    add("--dry-run", action="store_true", help="check the input, say what is to do, and stop")
+    add("--force", action="store_true", help="repair again what is up to date")
+    add("--prune", action="store_true", help="delete the shards whose input is gone")
+    add("--workers", type=_positive, metavar="N", help="local processes, each with its own model")
+    add("--verbose", action="store_true", help="show Beam's logs")
+
+    columns = parser.add_argument_group("columns", "Each is looked for under its own name.")
+    for role, meaning in _COLUMNS.items():
+        columns.add_argument(f"--{role.replace('_', '-')}-column", metavar="NAME", help=meaning)
+    columns.add_argument(
+        "--doc-scope",
+        choices=["global", "file"],
+        default="global",
+        help="whether an id means one document in all files (the default) or only in its own",
+    )
+    add_settings_flags(parser)
+    parser.set_defaults(handler=_run, unknown_options=[], flags=list(parser._option_string_actions))
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
+    return int(text)
+
+
+def _run(args: argparse.Namespace) -> int:
+    settings = settings_from(args)
+    with beam_logs(args.verbose):
+        from ..runners import Runner
+
+        runner = Runner(args.unknown_options, args.workers, args.flags)
+        with runner.thread_share():
+            from ..launch import Request, launch
+
+            named = {role: getattr(args, f"{role}_column") for role in _COLUMNS}
+            request = Request(
+                inputs=args.inputs,
+                output=args.output,
+                settings=settings,
+                cast=args.cast,
+                columns={role: name for role, name in named.items() if name is not None},
+                doc_scope=args.doc_scope,
+                limit=args.limit,
+                dry_run=args.dry_run,
+                force=args.force,
+                prune=args.prune,
+            )
+            launch(request, runner)
+    return 0

@@ -1,0 +1,93 @@
+"""All that a run finds out about its inputs before it writes or loads anything."""
+
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from ..schemas.columns import Columns
+from ..schemas.errors import InputError
+from ..schemas.run_folder import DocScope, Failure
+from .inputs import Found
+from .layout import Layout, lay_out
+from .source import InputFile, UnreadableError, open_footer
+from .survey import Survey, survey
+from .validation import check_columns
+
+T = TypeVar("T")
+
+_THREADS = 4
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """The inputs that can be read, in file order, and how their documents lie."""
+
+    columns: Columns
+    schema: pa.Schema
+    surveys: list[Survey]
+    layout: Layout
+    failures: list[Failure]
+
+    @property
+    def scattered_lines(self) -> dict[str, int]:
+        """By name, for the files that have any."""
+        return {
+            survey.file.name: lines
+            for survey, file in zip(self.surveys, self.layout.files, strict=True)
+            if (lines := survey.file.rows - int(np.diff(file.stretches).sum()))
+        }
+
+
+def examine(found: Found, named: Mapping[str, str], scope: DocScope, limit: int | None) -> Corpus:
+    """Checks the columns of every file, then surveys the rows that are within the limit."""
+    failures: list[Failure] = []
+    with ThreadPoolExecutor(_THREADS) as pool:
+        opened = {name: pool.submit(open_footer, path, name) for name, path in found.paths.items()}
+        footers = _results(opened, failures)
+        # Writers often give a file without rows other types, or no columns at all.
+        telling = [footer for footer in footers if footer[0].rows] or sorted(
+            footers, key=lambda footer: -len(footer[1])
+        )[:1]
+        columns = check_columns({file.path: schema for file, schema in telling}, named)
+        files = _first_rows([file for file, _ in footers], limit)
+        surveys = _results({f.name: pool.submit(survey, f, columns) for f in files}, failures)
+    layout = lay_out(surveys, scope == "global" and columns.doc_id is not None)
+    return Corpus(columns, telling[0][1], surveys, layout, failures)
+
+
+def failure_lines(failures: Sequence[Failure], most: int = 10) -> list[str]:
+    errors = list(dict.fromkeys(failure.error for failure in failures))
+    return errors[:most] + [f"... and {len(errors) - most:,} more."] * (len(errors) > most)
+
+
+def _results(futures: Mapping[str, Future[T]], failures: list[Failure]) -> list[T]:
+    """Adds the unreadable files to `failures`, and refuses the run if no other is left."""
+    results = []
+    try:
+        for name, future in futures.items():
+            try:
+                results.append(future.result())
+            except UnreadableError as error:
+                failures.append(Failure(file=name, error=str(error)))
+    finally:
+        # After Ctrl-C, the pool must not wait for the rest.
+        for future in futures.values():
+            future.cancel()
+    if not results:
+        raise InputError("\n".join(failure_lines(failures)))
+    return results
+
+
+def _first_rows(files: Sequence[InputFile], limit: int | None) -> list[InputFile]:
+    if limit is None:
+        return list(files)
+    taken = []
+    for file in files:
+        if limit > 0:
+            taken.append(replace(file, rows=min(file.rows, limit)))
+            limit -= file.rows
+    return taken

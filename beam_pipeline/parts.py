@@ -1,0 +1,72 @@
+"""Finished work that is not in a shard yet: the results of a few rows, under `_parts/`.
+
+A part's name is `FINGERPRINT/KIND-PLACE-LINES`, so one that exists is never made again. The
+fingerprint covers the format's version.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, NamedTuple
+
+import pyarrow as pa
+
+from ..schemas.arrow import OUTPUT_SCHEMA, output_values
+from ..schemas.records import Excerpt, RepairedLine
+
+# together: the rows of one unit whose documents lie together.
+# gathered: consecutive lines of scattered documents, from any files.
+# returned: the other rows of one unit, copied out of gathered parts.
+Kind = Literal["together", "gathered", "returned"]
+
+# `repaired` is null unless the line changed. A shard takes the rest from the input's own bytes.
+PART_SCHEMA = pa.schema(
+    [
+        ("file", pa.string()),
+        ("row", pa.int64()),
+        *OUTPUT_SCHEMA,
+        ("slots", pa.int32()),
+        ("opens_document", pa.bool_()),
+    ]
+)
+
+
+class Origin(NamedTuple):
+    file: str
+    row: int
+    translation: str | None
+    opens_document: bool
+
+
+def part_name(fingerprint: str, kind: Kind, place: int | str, lines: int) -> str:
+    return f"{fingerprint}/{kind}-{place}-{lines}"
+
+
+def lines_repaired(names: Iterable[str], fingerprints: frozenset[str]) -> int:
+    """How many lines the parts with these fingerprints hold, each line counted once."""
+    total = 0
+    for name in names:
+        fingerprint, _, rest = name.partition("/")
+        if fingerprint in fingerprints and rest.startswith(("together-", "gathered-")):
+            total += int(rest.rpartition("-")[2])
+    return total
+
+
+def origins(excerpt: Excerpt, places: Iterable[tuple[str, int]]) -> list[Origin]:
+    """`places` holds the file and row of each of the excerpt's lines."""
+    return [
+        Origin(file, row, line.translation, index == 0 and not excerpt.before)
+        for index, ((file, row), line) in enumerate(zip(places, excerpt.lines, strict=True))
+    ]
+
+
+def part_rows(origins: Sequence[Origin], lines: Sequence[RepairedLine]) -> list[dict[str, Any]]:
+    return [
+        {
+            **output_values(line),
+            "file": origin.file,
+            "row": origin.row,
+            "repaired": None if line.repaired == origin.translation else line.repaired,
+            "slots": line.slots,
+            "opens_document": origin.opens_document,
+        }
+        for origin, line in zip(origins, lines, strict=True)
+    ]

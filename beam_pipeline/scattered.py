@@ -1,0 +1,150 @@
+"""Gathers the rows of scattered documents, and returns their results to the rows' own units.
+
+The results are stored between the two shuffles, so a rerun repeats the shuffles but no inference.
+"""
+
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any, Literal, NamedTuple
+
+from apache_beam.pvalue import TaggedOutput
+
+from ..schemas.records import Excerpt, Line, RepairedLine
+from ..schemas.run_folder import Failure
+from ..transforms.excerpts import UNIT_LINES, cut_document
+from .commit import commit
+from .job import Job
+from .parts import Origin, origins, part_name, part_rows
+from .plan import Group, Target, Task
+from .source import UnreadableError, read_rows
+from .units import FAILURES, Failed
+
+# The local runner holds all that it shuffles in memory.
+MAX_LOCAL_SCATTERED_LINES = 1_000_000
+STORED = "stored"
+
+_BUCKET_LINES = 16 * UNIT_LINES
+
+
+class Share(NamedTuple):
+    """A task of a group, with what it must know of the group."""
+
+    task: Task
+    group: str
+    buckets: int
+    # The place of the task's file in the group's file order.
+    rank: int
+
+
+class _Entry(NamedTuple):
+    """Sorts into document order."""
+
+    doc_id: str
+    seq: float
+    rank: int
+    row: int
+    line: Line
+
+
+@dataclass(frozen=True)
+class Gathering:
+    """Goes with the excerpts of one gathered part through the stages."""
+
+    part: str
+    origins: list[Origin]
+
+
+def shares(group: Group) -> Iterator[Share]:
+    ranks = {name: rank for rank, name in enumerate(group.names)}
+    buckets = -(-group.lines // _BUCKET_LINES)
+    for task in group.tasks:
+        yield Share(task, group.fingerprint, buckets, ranks[task.target.file.name])
+
+
+def read_scattered(share: Share, job: Job) -> Iterator[tuple[tuple[str, int], Any] | Failed]:
+    """The task's scattered rows, keyed so that each document's meet."""
+    task, file = share.task, share.task.target.file
+    rows = task.target.rows(task.units)
+    edges = [rows.start, *task.stretches.ravel().tolist(), rows.stop]
+    try:
+        read = read_rows(file, job.recipe.columns, map(range, edges[::2], edges[1::2]))
+    except UnreadableError as error:
+        yield TaggedOutput(FAILURES, Failure(file=file.name, error=str(error)))
+        return
+    buckets: dict[int, list[_Entry]] = {}
+    for number, row in read.items():
+        doc_id = str(row.doc_id)
+        entries = buckets.setdefault(zlib.crc32(doc_id.encode()) % share.buckets, [])
+        entries.append(_Entry(doc_id, row.seq, share.rank, number, row.line))
+    for bucket, entries in buckets.items():
+        yield (share.group, bucket), entries
+
+
+def gather(
+    grouped: tuple[tuple[str, int], Iterable[Any]],
+    job: Job,
+    names: Mapping[str, Sequence[str]],
+    stale: frozenset[str],
+    failures: Sequence[Failure],
+) -> Iterator[tuple[Gathering, list[Excerpt]] | TaggedOutput[Literal["stored"], str]]:
+    """Cuts a bucket into parts: the names of those that are stored, and excerpts for the rest.
+
+    `names` holds each group's files, by the group's fingerprint.
+    """
+    (group, bucket), entries = grouped
+    if any(failure.file in names[group] for failure in failures):
+        # Rows are missing, and any document of the group may be the poorer for it.
+        return
+    ordered = sorted((entry for some in entries for entry in some), key=lambda entry: entry[:4])
+    for index, (places, excerpts) in enumerate(_packed(ordered, names[group], job)):
+        if stale.isdisjoint(origin.file for origin in places):
+            continue
+        part = part_name(group, "gathered", f"{bucket}.{index}", len(places))
+        if job.folder.has_part(part):
+            yield TaggedOutput(STORED, part)
+        else:
+            yield Gathering(part, places), excerpts
+
+
+def store_gathering(repaired: tuple[Gathering, list[RepairedLine]], job: Job) -> str:
+    gathering, lines = repaired
+    job.folder.write_part(gathering.part, part_rows(gathering.origins, lines))
+    return gathering.part
+
+
+def read_gathered(
+    part: str, job: Job, stale: frozenset[str]
+) -> Iterator[tuple[tuple[str, int], Any]]:
+    """The part's rows, keyed by file and unit."""
+    for row in job.folder.read_part(part).to_pylist():
+        if row["file"] in stale:
+            yield (row["file"], row["row"] // UNIT_LINES), row
+
+
+def store_returned(
+    grouped: tuple[tuple[str, int], Iterable[Any]], job: Job, targets: Mapping[str, Target]
+) -> Iterator[Failure]:
+    (name, unit), rows = grouped
+    part = targets[name].returned_part(unit)
+    if part and not job.folder.has_part(part):
+        job.folder.write_part(part, list(rows))
+        yield from commit(targets[name], job)
+
+
+def _packed(
+    entries: list[_Entry], names: Sequence[str], job: Job
+) -> Iterator[tuple[list[Origin], list[Excerpt]]]:
+    places: list[Origin] = []
+    excerpts: list[Excerpt] = []
+    for doc_id, group in groupby(entries, key=lambda entry: entry.doc_id):
+        document = list(group)
+        lines = [entry.line for entry in document]
+        for place, excerpt in cut_document(lines, doc_id, job.settings.margins):
+            if len(places) + len(excerpt.lines) > UNIT_LINES:
+                yield places, excerpts
+                places, excerpts = [], []
+            places += origins(excerpt, ((names[e.rank], e.row) for e in document[place]))
+            excerpts.append(excerpt)
+    yield places, excerpts

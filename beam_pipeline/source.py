@@ -1,0 +1,201 @@
+"""Reads rows of an input file, a few at a time."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ..schemas.columns import Columns
+from ..schemas.errors import InputError
+from ..schemas.records import Line, SkipReason
+from . import storage
+from .compute import pc
+
+_BATCH_ROWS = 4096
+_BUFFER_BYTES = 1 << 20
+
+
+class UnreadableError(InputError):
+    """One input is unusable. The others carry on."""
+
+
+@dataclass(frozen=True)
+class InputFile:
+    path: str
+    # The relative path of its shard.
+    name: str
+    # How many of its rows the run takes.
+    rows: int
+    stamp: tuple[int, float]
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    doc_id: str | None
+    seq: float
+    line: Line
+
+
+class _Undecodable(Line):
+    """A line whose bytes are not UTF-8."""
+
+    @property
+    def skip_reason(self) -> SkipReason:
+        return "error"
+
+
+def open_footer(path: str, name: str) -> tuple[InputFile, pa.Schema]:
+    with _unreadable(path):
+        stamp = storage.stamp(path)
+        with storage.open_file(path) as stream:
+            parquet = pq.ParquetFile(stream)
+            return InputFile(path, name, parquet.metadata.num_rows, stamp), parquet.schema_arrow
+
+
+def read_schema(file: InputFile) -> pa.Schema:
+    return open_footer(file.path, file.name)[1]
+
+
+def content_fingerprint(file: InputFile) -> str:
+    with _unreadable(file.path):
+        return storage.checksum(file.path)
+
+
+def read_batches(
+    file: InputFile, names: Sequence[str] | None = None, ranges: Iterable[range] | None = None
+) -> Iterator[tuple[int, pa.RecordBatch]]:
+    """The rows in `ranges`, or all, in file order. Each batch comes with its first row's number."""
+    wanted = _merged([range(file.rows)] if ranges is None else ranges)
+    with _unreadable(file.path), _unchanged(file), storage.open_file(file.path) as stream:
+        parquet = pq.ParquetFile(
+            stream, buffer_size=_BUFFER_BYTES, pre_buffer=False, page_checksum_verification=True
+        )
+        stop = 0
+        for group in range(parquet.num_row_groups):
+            start, stop = stop, stop + parquet.metadata.row_group(group).num_rows
+            needed = _clipped(wanted, start, stop)
+            if not needed:
+                continue
+            for batch in parquet.iter_batches(_BATCH_ROWS, [group], names, use_threads=False):
+                for rows in _clipped(needed, start, start + len(batch)):
+                    yield rows.start, batch.slice(rows.start - start, len(rows))
+                start += len(batch)
+                if start >= needed[-1].stop:
+                    break
+            else:
+                raise pa.ArrowInvalid("it has fewer rows than its footer says")
+
+
+def read_rows(file: InputFile, columns: Columns, ranges: Iterable[range]) -> dict[int, Row]:
+    """The rows in `ranges`, by their number."""
+    roles = (columns.doc_id, columns.seq, columns.source, columns.translation, columns.speaker)
+    names = list(dict.fromkeys(name for name in roles if name is not None))
+    rows = {}
+    for start, batch in read_batches(file, names, ranges):
+        values = zip(
+            doc_ids(file, batch, columns).to_pylist(),
+            seqs(batch, columns).to_pylist(),
+            *(_as_bytes(batch, name).to_pylist() for name in roles[2:]),
+            strict=True,
+        )
+        for number, (doc_id, seq, source, translation, speaker) in enumerate(values, start):
+            rows[number] = Row(_label(doc_id), seq, _line(source, translation, speaker))
+    return rows
+
+
+def doc_ids(file: InputFile, batch: pa.RecordBatch, columns: Columns) -> pa.Array:
+    """The ids as bytes. Without such a column, the id is the file's name less its suffix."""
+    if columns.doc_id is None:
+        stem = file.name.removesuffix(".parquet")
+        return pa.repeat(pa.scalar(stem.encode(), pa.large_binary()), len(batch))
+    return _as_bytes(batch, columns.doc_id)
+
+
+def seqs(batch: pa.RecordBatch, columns: Columns) -> pa.Array:
+    """Numbers to order lines by, before file and row. A missing one is the largest there is."""
+    if columns.seq is None:
+        return pa.repeat(0, len(batch))
+    values = _decoded(batch[columns.seq])
+    if pa.types.is_floating(values.type) or pa.types.is_decimal(values.type):
+        return values.cast(pa.float64(), safe=False).fill_null(float("inf"))
+    if pa.types.is_temporal(values.type):
+        values = values.view(pa.int64() if values.type.bit_width == 64 else pa.int32())
+    if values.type != pa.uint64():
+        values = values.cast(pa.int64())
+    return values.fill_null(2**64 - 1 if values.type == pa.uint64() else 2**63 - 1)
+
+
+def _decoded(values: pa.Array) -> pa.Array:
+    """The values without a dictionary, and with null for NaN."""
+    if pa.types.is_dictionary(values.type):
+        values = values.dictionary_decode()
+    if pa.types.is_floating(values.type):
+        values = values.cast(pa.float64())
+        return pc.if_else(pc.is_nan(values), None, values)
+    return values
+
+
+def _as_bytes(batch: pa.RecordBatch, name: str | None) -> pa.Array:
+    if name is None:
+        return pa.nulls(len(batch), pa.large_binary())
+    return _decoded(batch[name]).cast(pa.large_string()).view(pa.large_binary())
+
+
+def _label(value: bytes | None) -> str | None:
+    return None if value is None else value.decode(errors="backslashreplace")
+
+
+def _line(source: bytes | None, translation: bytes | None, speaker: bytes | None) -> Line:
+    try:
+        texts = [None if text is None else text.decode() for text in (source, translation)]
+    except UnicodeDecodeError:
+        return _Undecodable(None, None)
+    return Line(texts[0], texts[1], _label(speaker))
+
+
+def _merged(ranges: Iterable[range]) -> list[range]:
+    merged: list[range] = []
+    for rows in sorted(filter(None, ranges), key=lambda rows: rows.start):
+        if merged and rows.start <= merged[-1].stop:
+            merged[-1] = range(merged[-1].start, max(merged[-1].stop, rows.stop))
+        else:
+            merged.append(rows)
+    return merged
+
+
+def _clipped(ranges: list[range], start: int, stop: int) -> list[range]:
+    clipped = []
+    for rows in ranges[bisect_right(ranges, start, key=lambda rows: rows.stop) :]:
+        if max(rows.start, start) >= stop:
+            break
+        clipped.append(range(max(rows.start, start), min(rows.stop, stop)))
+    return clipped
+
+
+@contextmanager
+def _unchanged(file: InputFile) -> Iterator[None]:
+    try:
+        yield
+    finally:
+        if storage.stamp(file.path) != file.stamp:
+            raise UnreadableError(
+                f"{file.path} changed during the run. Run again once it is fully written."
+            )
+
+
+@contextmanager
+def _unreadable(path: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, UnicodeDecodeError, pa.ArrowException) as error:
+        if isinstance(error, OSError) and (error.errno or not storage.is_file(path)):
+            problem = f"can't be read ({storage.cause(error)}). Check its path and permissions"
+        else:
+            problem = (
+                f"is not Parquet, or is cut short or damaged ({storage.cause(error)}). "
+                "Write or copy it again, or take it out of the input"
+            )
+        raise UnreadableError(f"{path} {problem}.") from error
