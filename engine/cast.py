@@ -1,54 +1,39 @@
 """Tells which pronouns refer to the people that a cast declares. See docs/cast.md.
 
 A declaration overrides every other safeguard, so a pronoun is given to a person only when nobody
-else nearby could be meant.
+else nearby is a likely referent.
 """
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from ..schemas.cast import Member
 from ..schemas.persons import Person
 from ..schemas.records import Excerpt, Line
 from ..schemas.settings import MAX_CONTEXT_LINES
+from .figures import Figure, Roll
 from .passages import Passage
 from .rewriter import Mention, Reading
-from .rewriter.lexicon import FEMALE_NOUNS, MALE_NOUNS, word_set
-from .rewriter.referents import are_distinct, binder, governing_verb, local_subject
+from .rewriter.referents import are_distinct, binder, governing_verb, local_subject, tied_to_noun
 from .rewriter.syntax import SUBJECT_DEPS, Word
 
+# How far beyond a name to look for another, when the pronoun may well be someone else's.
+_DOUBT_SENTENCES = 3
+
 _THIRD_PERSON = re.compile(r"\b(he|him|his|she|her|hers|they|them|their|(him|her)self)\b", re.I)
-_HONORIFIC = "(?:さん|くん|君|ちゃん|さま|様|氏|先生|先輩|殿)?"
-_KANJI, _KATAKANA = "[一-鿿々]", "[ァ-ヺー]"
-_PEOPLE = word_set(
-    """person child baby kid friend teacher student pupil doctor nurse boss colleague manager
-    president officer driver owner master servant guy stranger neighbor neighbour cousin partner
-    customer client guest author writer leader emperor priest someone somebody lawyer captain
-    chief director assistant secretary professor coach player soldier waiter clerk rival enemy"""
-)
-_PLACE_PREPOSITIONS = word_set("in at near into throughout during")
-_MOTION = word_set("go goes went gone move moves moved come comes came return returned traveled")
-_NOT_NAMES = word_set(
-    """monday tuesday wednesday thursday friday saturday sunday january february march april may
-    june july august september october november december japan japanese english tokyo kyoto osaka
-    university school temple shrine company city province prefecture station period era war"""
-)
+_SPELT_OUT = {"he": re.compile("彼(?![女ら等])"), "she": re.compile("彼女")}
+_OTHERS_IN_SOURCE = re.compile("彼|たち|達")
+_TOPIC_IN_SOURCE = re.compile("彼|(?:[一-鿿々ァ-ヺー]|さん|くん|ちゃん)は")
 
 
 @dataclass(frozen=True, slots=True)
-class _Figure:
-    """Someone whom a text names. `members` is empty for a stranger to the cast."""
+class _Sentence:
+    """`topics` are its pronouns that are subjects, or that own one, as in "her father was"."""
 
-    word: Word
-    members: tuple[Member, ...] = ()
-    gender: Person | None = None
-
-    def could_be(self, person: Person) -> bool:
-        if self.members:
-            return any(member.person == person for member in self.members)
-        return self.gender in (None, person)
+    figures: list[Figure]
+    topics: set[Person]
 
 
 class Resolver:
@@ -57,25 +42,14 @@ class Resolver:
     def __init__(
         self, members: Sequence[Member], excerpt: Excerpt, read: Callable[[str], Reading]
     ) -> None:
-        self._members = members
+        self._roll = Roll(members)
         self._lines = excerpt.with_context
-        self._opening = excerpt.opening[:1]
+        self._first_line = excerpt.opening[:1]
         self._read = read
-        self._english = _by_name(members, lambda member: map(_folded, member.en))
-        self._japanese = _by_name(members, lambda member: map(_compact, member.ja))
-        self._english_names = re.compile(rf"(?<!\w)(?:{_any_of(self._english)})(?!\w)", re.I)
-        self._japanese_names = re.compile(f"({_any_of(self._japanese)}){_HONORIFIC}")
 
     def may_apply(self, passage: Passage, text: str) -> bool:
         """A test without a parse, for a passage in which the model proposes nothing."""
-        if not _THIRD_PERSON.search(text):
-            return False
-        nearby = self._lines[max(0, passage.seen.start - MAX_CONTEXT_LINES + 1) : passage.seen.stop]
-        return any(
-            self._english_names.search(_folded(line.translation or ""))
-            or self._japanese_names.search(_compact(line.source or ""))
-            for line in (*nearby, *self._opening)
-        )
+        return bool(_THIRD_PERSON.search(text)) and self._is_anyone_named(passage)
 
     def person(
         self,
@@ -85,146 +59,159 @@ class Resolver:
         index: int,
         proposed: Person | None,
     ) -> Person | None:
-        """The declared pronoun of whoever the mention, in line `index`, refers to, if that is known.
+        """The declared pronoun of whomever a mention in line `index` refers to, if known.
 
         `proposed` is the model's wish. Without it, "I", "you", "we" and "it" are left alone, as
         they may well be right beside a name.
         """
-        line = self._lines[index]
-        singular = mention.person in ("he", "she")
-        if not singular and mention.person != "they" and proposed not in ("he", "she", "they"):
+        assumed: Person | None = mention.person if mention.person in _SPELT_OUT else proposed
+        if assumed not in _SPELT_OUT:
+            assumed = None
+        if not (assumed or "they" in (mention.person, proposed)) or not self._is_anyone_named(
+            passage
+        ):
             return None
+        line = self._lines[index]
         member = self._replaced_name(mention, reading, line)
-        if member is None and (singular or proposed in ("he", "she")):
-            assumed = mention.person if singular or proposed is None else proposed
-            member = self._antecedent(mention, reading, passage.seen.start, assumed)
+        if member is None and assumed:
+            member = self._antecedent(mention, reading, passage, line.source or "", assumed)
         if member is None or (line.speaker in member.names and not mention.voice.quote):
             return None
-        return member.person
+        # "He likes her": one sentence's two genders are two people.
+        genders = {m.person for m in reading.mentions if m.word.sentence == mention.word.sentence}
+        return (
+            None if member.person != mention.person and {"he", "she"} <= genders else member.person
+        )
+
+    def _is_anyone_named(self, passage: Passage) -> bool:
+        own = self._lines[passage.seen.start : passage.seen.stop]
+        return any(map(self._roll.occurs_in, (*own, *self._lines_before(passage))))
+
+    def _lines_before(self, passage: Passage) -> list[Line]:
+        """Nearest first. The document's first line, which names a biography's subject, is last."""
+        start = passage.seen.start
+        window = self._lines[max(0, start - MAX_CONTEXT_LINES) : start]
+        return [*reversed(window), *(self._first_line if start > MAX_CONTEXT_LINES else ())]
 
     def _replaced_name(self, mention: Mention, reading: Reading, line: Line) -> Member | None:
-        """The source has the person as its subject, and the translation has this pronoun instead."""
-        source = _compact(line.source or "")
-        named = {member for figure in self._figures(reading) for member in figure.members}
-        topics = {
-            members
-            for members, rest in self._named_in(source)
-            if rest.startswith(("は", "が", "も")) and named.isdisjoint(members)
-        }
-        if len(topics) != 1 or len(members := topics.pop()) != 1 or re.search("彼|たち|達", source):
+        """The source has the person as its subject, and the translation this pronoun instead."""
+        members = self._roll.unnamed_subject(line, self._roll.figures(reading))
+        if len(members) != 1 or _OTHERS_IN_SOURCE.search(line.source or ""):
             return None
-        # With no English name declared, an unknown name in the translation may be this person's.
         subjects = [word for word in reading.words if word.dep in SUBJECT_DEPS]
         if not subjects or any(word.tag == "NNP" for word in subjects):
             return None
-        first = reading.mention_at(reading.offset(subjects[0]))
+        first = next((m for m in reading.mentions if m.word is subjects[0]), None)
         return members[0] if first and mention in reading.referent(first) else None
 
     def _antecedent(
-        self, mention: Mention, reading: Reading, start: int, assumed: Person
+        self, mention: Mention, reading: Reading, passage: Passage, source: str, assumed: Person
     ) -> Member | None:
-        """Walks back a sentence at a time to the nearest that has someone the mention could be."""
+        """Walks back a sentence at a time to the nearest that has someone the mention could be.
+
+        `assumed` is the "he" or "she" that the translator or the model believes in.
+        """
         owner = binder(mention)
-        if (leader := reading.mention_at(reading.offset(owner)) if owner else None) is not None:
-            if leader.person == mention.person:
-                mention = leader
-        figures = self._figures(reading)
-        for figure in figures:
-            if figure.word is owner:
-                return figure.members[0] if len(figure.members) == 1 else None
-        word = mention.word
+        leaders = (m for m in reading.mentions if m.word is owner and m.person == mention.person)
+        mention = next(leaders, mention)
+        word, figures = mention.word, self._roll.figures(reading)
+        if noun := tied_to_noun(mention):
+            return _sole_member([figure for figure in figures if figure.word is noun])
+        if governing_verb(word) and local_subject(word).low in ("he", "she"):
+            return None
+        excluded = [figure for figure in figures if _excludes(figure.word, mention)]
+        barred = {member for figure in excluded for member in figure.members}
         earlier = [
             figure
             for figure in figures
-            if figure.word.index < word.index and not _excludes(figure.word, mention)
+            if figure not in excluded and (figure.word.index < word.index or figure.word is owner)
         ]
-        barred = {m for f in figures if _excludes(f.word, mention) for m in f.members}
-        # "He likes her": two pronouns of different genders are two people.
-        if any(m.person in ("he", "she") and m.person != mention.person for m in reading.mentions):
-            contrasted = True
-        else:
-            contrasted = False
-        if governing_verb(word) and local_subject(word).low in ("he", "she"):
-            return None
+        # A Japanese sentence with no topic of its own goes on with the last one.
+        continues = mention.role != "object" and not _TOPIC_IN_SOURCE.search(source)
 
-        for found, pronouns in self._look_back(reading, earlier, word, start):
-            found = [f for f in found if not f.members or barred.isdisjoint(f.members)]
+        def candidates(sentence: _Sentence) -> list[Figure]:
+            found = [f for f in sentence.figures if barred.isdisjoint(f.members)]
             found = [f for f in found if f.members or f.could_be(assumed)]
-            if not found:
-                continue
-            if assumed in pronouns and not any(f.word.dep in SUBJECT_DEPS for f in found):
-                # "He studied under Ken. He died": the subject carries on, and Ken is passed over.
-                if word.dep in SUBJECT_DEPS or mention.role == "determiner":
-                    continue
-            declared = {member for figure in found for member in figure.members}
-            if len(declared) != 1 or any(not figure.members for figure in found):
-                return None
-            member = declared.pop()
-            return None if contrasted and member.person != assumed else member
-        return None
+            own = all(f in earlier and f.word.sentence == word.sentence for f in found)
+            if not continues or (own and assumed not in sentence.topics):
+                return found
+            return _prominent(found, sentence.topics, assumed)
+
+        sentences = self._look_back(earlier, reading, word, passage)
+        nearest = next((found for sentence in sentences if (found := candidates(sentence))), [])
+        member = _sole_member(nearest)
+        if member is None or member.person == assumed:
+            return member
+        # The declaration would overrule the translator, who may have had someone earlier in mind.
+        doubtful = mention.role == "object" or bool(_SPELT_OUT[assumed].search(source))
+        at_hand = nearest[0] in earlier and nearest[0].word.sentence == word.sentence
+        reach = _DOUBT_SENTENCES if doubtful else 0 if at_hand and mention.role == "subject" else 1
+        rivals = (f for sentence in islice(sentences, reach) for f in candidates(sentence))
+        if any(rival.could_be(assumed) and (rival.members or doubtful) for rival in rivals):
+            return None
+        return member
 
     def _look_back(
-        self, reading: Reading, earlier: Sequence[_Figure], word: Word, start: int
-    ) -> Iterator[tuple[list[_Figure], set[str]]]:
-        """For each sentence, nearest first: its figures, and the pronouns that are its subjects."""
-        yield from _by_sentence(earlier, reading.words[: word.index])
-        window = self._lines[max(0, start - MAX_CONTEXT_LINES + 1) : start]
-        for line in (*reversed(window), *self._opening[: start > 0]):
-            if line.skip_reason:
+        self, earlier: Sequence[Figure], reading: Reading, word: Word, passage: Passage
+    ) -> Iterator[_Sentence]:
+        yield from _sentences(earlier, reading, word)
+        for line in self._lines_before(passage):
+            if line.skip_reason or not (past := self._read(line.translation or "")).words:
                 continue
-            past = self._read(line.translation or "")
-            figures = self._figures(past)
-            named = {member for figure in figures for member in figure.members}
-            for members, rest in self._named_in(_compact(line.source or "")):
-                if named.isdisjoint(members) and rest.startswith(("は", "が", "も")) and past.words:
-                    subject = next((w for w in past.words if w.dep in SUBJECT_DEPS), past.words[0])
-                    figures = [f for f in figures if f.word is not subject]
-                    figures.append(_Figure(subject, members))
-            yield from _by_sentence(figures, past.words)
-
-    def _figures(self, reading: Reading) -> list[_Figure]:
-        figures: list[_Figure] = []
-        covered: set[Word] = set()
-        text = reading.plain.text
-        for name in self._english_names.finditer(_folded(text)):
-            words = [word for word in reading.words if name.start() <= word.start < name.end()]
-            members = self._english.get(name[0].lower())
-            # "Will" and "Mark" are names only with a capital, unless the line has none at all.
-            if not words or not members or (name[0].islower() and not text.islower()):
-                continue
-            head = words[-1]
-            while head.dep == "compound" and head.head.tag == "NNP":
-                head = head.head
-            if head.is_verb or head.low in _NOT_NAMES - {words[-1].low}:
-                continue
-            covered.update((*words, head))
-            if not _is_addressed(head):
-                figures.append(_Figure(head, members))
-        for word in reading.words:
-            if word not in covered and not _describes(word, covered) and _is_someone(word):
-                titles = {word.low, *(child.low for child in word.all("compound"))}
-                gender = "he" if titles & MALE_NOUNS else "she" if titles & FEMALE_NOUNS else None
-                figures.append(_Figure(word, (), gender))
-        return figures
-
-    def _named_in(self, source: str) -> Iterator[tuple[tuple[Member, ...], str]]:
-        """Those whom a source names, with the text after each name. 森 is not in 青森."""
-        for name in self._japanese_names.finditer(source):
-            seam = source[max(0, name.start() - 1) : name.start() + 1]
-            if not re.fullmatch(f"{_KANJI}{{2}}|{_KATAKANA}{{2}}", seam):
-                yield self._japanese[name[1]], source[name.end() :]
+            figures = self._roll.figures(past)
+            # A translator drops names, and spells them in ways that the cast does not foresee.
+            if members := self._roll.unnamed_subject(line, figures):
+                subject = next((w for w in past.words if w.dep in SUBJECT_DEPS), past.words[0])
+                respelt = Figure(subject) if subject.tag == "NNP" else None
+                figures = [*(f for f in figures if f != respelt), Figure(subject, members)]
+            yield from _sentences(figures, past, past.words[-1])
 
 
-def _by_sentence(
-    figures: Sequence[_Figure], words: Sequence[Word]
-) -> Iterator[tuple[list[_Figure], set[str]]]:
-    for sentence in sorted({word.sentence for word in words}, reverse=True):
-        subjects = {w.low for w in words if w.sentence == sentence and w.dep in SUBJECT_DEPS}
-        yield [figure for figure in figures if figure.word.sentence == sentence], subjects
+def _sentences(figures: Sequence[Figure], reading: Reading, last: Word) -> Iterator[_Sentence]:
+    """From the sentence of `last` back to the first."""
+    for number in range(last.sentence, -1, -1):
+        topics: set[Person] = {
+            mention.person
+            for mention in reading.mentions
+            if mention.word.sentence == number
+            and mention.word.index < last.index
+            and (mention.role == "subject" or _owns_subject_of_copula(mention))
+        }
+        yield _Sentence([f for f in figures if f.word.sentence == number], topics)
+
+
+def _owns_subject_of_copula(mention: Mention) -> bool:
+    owned = mention.word.head
+    return mention.role == "determiner" and owned.dep == "nsubj" and bool(owned.head.child("attr"))
+
+
+def _prominent(figures: list[Figure], topics: set[Person], assumed: Person) -> list[Figure]:
+    """Those of a sentence who could be its topic, or take that place from its subject."""
+    leads = [f for f in figures if f.word.dep in SUBJECT_DEPS and not f.word.child("poss")]
+    if not leads and assumed in topics:
+        # "He studied under Ken. He died": the topic carries on, and Ken is passed over.
+        return []
+    if leads or topics & {"he", "she"}:
+        return [f for f in figures if f in leads or _is_argument(f.word)]
+    return figures
+
+
+def _is_argument(word: Word) -> bool:
+    """Ken is one in "met Ken" and "went with Ken", and not in "the daughter of Ken"."""
+    while word.dep == "conj" and not word.head.is_verb:
+        word = word.head
+    if word.dep == "pobj":
+        return word.head.head.is_verb
+    return word.dep in ("dobj", "dative", *SUBJECT_DEPS) and not word.head.child("attr")
+
+
+def _sole_member(figures: Sequence[Figure]) -> Member | None:
+    members = {member for figure in figures for member in figure.members}
+    return members.pop() if len(members) == 1 and all(f.members for f in figures) else None
 
 
 def _excludes(name: Word, mention: Mention) -> bool:
-    """In "Aki saw him" and "He saw Aki", the pronoun is not Aki."""
+    """In "Aki saw him" and "Aki and he", the pronoun is not Aki."""
     word = mention.word
     if name.sentence != word.sentence:
         return False
@@ -232,55 +219,3 @@ def _excludes(name: Word, mention: Mention) -> bool:
         joined = word.head is name or name.head is word
         return joined or (name.index > word.index and word.head in name.ancestors())
     return are_distinct(name, word)
-
-
-def _is_addressed(name: Word) -> bool:
-    return name.dep in ("npadvmod", "intj") and "," in (name.prev.text, name.next.text)
-
-
-def _describes(noun: Word, names: set[Word]) -> bool:
-    """ "Aki, a teacher," and "Aki is a teacher" bring in nobody new."""
-    if noun.dep == "attr" or (noun.dep == "pobj" and noun.head.low == "as"):
-        return True
-    if noun.dep == "conj":
-        return noun.head.is_noun and noun.head not in names and _describes(noun.head, names)
-    return (noun.dep == "appos" and noun.head in names) or noun.child("appos") in names
-
-
-def _is_someone(word: Word) -> bool:
-    if word.dep == "compound" or word.tag not in ("NN", "NNP"):
-        return False
-    if word.low in _PEOPLE | MALE_NOUNS | FEMALE_NOUNS:
-        return True
-    if word.tag != "NNP" or word.low in _NOT_NAMES or word.child("det") or _is_addressed(word):
-        return False
-    if word.dep in ("appos", "conj"):
-        return _is_someone(word.head)
-    preposition = word.head if word.dep == "pobj" else None
-    return not preposition or not (
-        preposition.low in _PLACE_PREPOSITIONS
-        or (preposition.low in ("to", "from") and preposition.head.low in _MOTION)
-    )
-
-
-def _by_name(
-    members: Sequence[Member], names: Callable[[Member], Iterator[str]]
-) -> dict[str, tuple[Member, ...]]:
-    found: dict[str, tuple[Member, ...]] = {}
-    for member in members:
-        for name in {name.lower() for name in names(member)}:
-            found[name] = (*found.get(name, ()), member)
-    return found
-
-
-def _any_of(names: dict[str, tuple[Member, ...]]) -> str:
-    return "|".join(map(re.escape, sorted(names, key=len, reverse=True))) or "(?!)"
-
-
-def _folded(text: str) -> str:
-    """Without accents, at the same offsets, since translators write both Ryō and Ryo."""
-    return "".join(unicodedata.normalize("NFD", c)[0] if c < "\u0250" else c for c in text)
-
-
-def _compact(text: str) -> str:
-    return "".join(unicodedata.normalize("NFKC", text).lower().split())

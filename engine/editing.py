@@ -112,12 +112,13 @@ class Editor:
         reading = self._read(text.joined)
         declared: dict[Mention, Person] = {}
         if resolver:
+            wishes: dict[int, Person] = {proposal.start: proposal.new for proposal in proposals}
             for mention in reading.mentions:
                 start = reading.offset(mention.word)
                 index = text.line_at(start)
                 if index not in text.passage.lines:
                     continue
-                proposed = next((p.new for p in proposals if p.start == start), None)
+                proposed = wishes.get(start)
                 if person := resolver.person(mention, reading, text.passage, index, proposed):
                     declared[mention] = person
         return list(self._rewrite(proposals, declared, judged, reading, text))
@@ -171,9 +172,7 @@ class Editor:
                 continue
             settled |= dict.fromkeys(group, proposal.new)
             try:
-                splices = reading.change(
-                    group, proposal.new, pending=pending, mind_gender=not by_cast
-                )
+                splices = reading.change(group, proposal.new, pending=pending, strict=not by_cast)
             except Declined as declined:
                 yield self._dropped(proposal, declined.reason)
                 continue
@@ -272,7 +271,11 @@ class _Text:
 def _likeliest(verdict: Verdict) -> Person:
     """On a tie, the translator's own."""
     odds = verdict.probabilities
-    return max(odds, key=lambda p: (odds[p], p == verdict.slot.person), default=verdict.slot.person)
+    best = verdict.slot.person
+    for person in odds:
+        if odds[person] > odds.get(best, 0.0):
+            best = person
+    return best
 
 
 def _as_sentence(text: str) -> str:

@@ -10,11 +10,12 @@ from .inflection import (
     agrees,
     inflect,
     is_invariable,
+    is_known_verb,
     is_participle,
     is_s_form,
     spelling,
 )
-from .lexicon import FINITE_AUXILIARIES
+from .lexicon import FINITE_AUXILIARIES, RUN_TOGETHER
 from .mentions import Mention
 from .subjects import finite_verb, partners
 from .syntax import SUBJECT_DEPS, Word
@@ -30,8 +31,8 @@ def verb_changes(mention: Mention, new: Agreement) -> dict[Word, str]:
     verbs = _own_verbs(subject, old) if mention.role == "subject" else []
     changes: dict[Word, str] = {}
     for verb in (*verbs, *_relative_verbs(subject, old)):
-        if verb.low in ("wan", "wanna", "dunno") and new == "third":
-            changes |= _spelt_out(verb)
+        if verb.low in RUN_TOGETHER:
+            changes |= _spelt_out(verb) if new == "third" else {}
         elif _must_agree(verb, subject, verbs, old):
             changes |= _inflected(verb, subject, old, new)
     return changes
@@ -95,7 +96,7 @@ def _must_agree(verb: Word, subject: Word, siblings: list[Word], old: Agreement)
     if agrees(verb, old) or verb.low in FINITE_AUXILIARIES:
         return True
     # The line itself has no agreement, as in "he say" and "I seen".
-    if is_s_form(verb) or is_participle(verb) or old == "third":
+    if is_s_form(verb) or is_participle(verb) or old == "third" or verb.tag == "VBD":
         return False
     raise Declined("unclear_agreement")
 
@@ -125,8 +126,8 @@ def _inflected(verb: Word, subject: Word, old: Agreement, new: Agreement) -> dic
 
 
 def _spelt_out(verb: Word) -> dict[Word, str]:
-    if verb.low == "wan":
-        return {verb: "wants", verb.next: " to"}
     if verb.low == "wanna":
-        return {verb: "wants to" if verb.past_adverbs().is_verb else "wants a"}
-    return {verb: "doesn't know"}
+        return {
+            verb: "wants a" if verb.next.is_noun and not is_known_verb(verb.next) else "wants to"
+        }
+    return {verb: "doesn't know"} if verb.low == "dunno" else {}

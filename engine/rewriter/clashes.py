@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from ...schemas.persons import PERSON_OF, Person
 from .declined import Declined
 from .inflection import AGREEMENT, lemma
-from .lexicon import BE, FEMALE_NOUNS, MALE_NOUNS, word_set
+from .lexicon import BE, FEMALE_NOUNS, FINITE_AUXILIARIES, MALE_NOUNS, NEGATIONS, word_set
 from .mentions import Mention
 from .referents import (
     THIRD_PERSONS,
@@ -22,8 +22,10 @@ from .syntax import AUX_DEPS, SUBJECT_DEPS, Word
 _SINGULAR = ("I", "he", "she", "it")
 _SPEAKERS = ("I", "we")
 _QUANTIFIERS = word_set(
-    "all both each either neither one two three four five some many most any none several few"
+    """all both each either neither one two three four five some many most any none several few rest
+    those which half"""
 )
+_UNITS = word_set("dollars euros pounds cents years months days hours minutes meters feet inches")
 _GROUPS = word_set(
     """team family group company couple firm business band community organization organisation
     country nation society club party people pair crew school shop store agency generation
@@ -34,7 +36,7 @@ _GROUPS = word_set(
 def check_grammar(group: Sequence[Mention], new: Person, others: Mapping[Mention, Person]) -> None:
     """Raises Declined. `others` gives the person that each other mention has, or may come to."""
     for mention in group:
-        if mention.role == "possessive" and "it" in (new, mention.person):
+        if mention.role == "possessive" and new == "it":
             raise Declined("no_such_form")
         if _merges(mention, new, others):
             raise Declined("merges_referents")
@@ -46,13 +48,15 @@ def check_grammar(group: Sequence[Mention], new: Person, others: Mapping[Mention
             raise Declined("no_verb")
 
 
-def check_gender(group: Sequence[Mention], new: Person) -> None:
+def check_sense(group: Sequence[Mention], new: Person) -> None:
     """Raises Declined for "She is my father", which is grammatical and almost surely wrong."""
     contrary = {"he": FEMALE_NOUNS, "she": MALE_NOUNS}.get(new, frozenset())
     for mention in group:
-        nouns = [tied_to_noun(mention), *_predicates(mention)]
-        if any(noun.low in contrary for noun in nouns):
+        owner, predicates = tied_to_noun(mention), _predicates(mention)
+        if any(noun.low in contrary for noun in (owner, *predicates)):
             raise Declined("gender_clash")
+        if new == "they" and (owner.tag == "NNP" or any(map(_names_one_person, predicates))):
+            raise Declined("number_clash")
 
 
 def _merges(mention: Mention, new: Person, others: Mapping[Mention, Person]) -> bool:
@@ -84,7 +88,7 @@ def _is_bound_elsewhere(
     word = mention.word
     if mention.role == "subject" and (joint := partners(word, AGREEMENT[mention.person])):
         # "Ken and I enjoyed ourselves": the plural depends on who is in it.
-        rest = [PERSON_OF.get(partner.low) for partner in joint]
+        rest: list[Person | None] = [PERSON_OF.get(partner.low) for partner in joint]
         if _plural_of([mention.person, *rest]) != _plural_of([new, *rest]):
             return any(is_tied(other) and binder(other) in (word, *joint) for other in others)
     if not is_tied(mention):
@@ -95,6 +99,8 @@ def _is_bound_elsewhere(
     host = binder(mention)
     if any(member.word is host for member in group):
         return bool(host.child("conj"))
+    if word.dep == "conj" or word.child("conj") or word.prev.low in ("than", "like", "as"):
+        return False
     if mention.role == "determiner":
         return mention.person == "you" and not host and _is_order(_verb_above(word))
     return not any(member.role == "subject" and not is_tied(member) for member in group)
@@ -116,7 +122,7 @@ def _clashes_in_number(mention: Mention, new: Person) -> bool:
         return True
     if old not in _SINGULAR and new in _SINGULAR:
         return _needs_plural(mention)
-    if old in ("I", "you", "he", "she") and new == "we":
+    if old != "they" and new == "we":
         return any(_names_one_person(noun) for noun in _predicates(mention))
     return False
 
@@ -133,29 +139,46 @@ def _needs_plural(mention: Mention) -> bool:
     word = mention.word
     if mention.role == "determiner":
         return word.next.low in ("respective", "mutual")
-    if word.prev.low == "of" and (
-        word.prev.prev.low in _QUANTIFIERS | {"rest", "those", "which", "half"}
-        or word.prev.prev.tag == "CD"
-    ):
+    part = word.prev.prev
+    if word.prev.low == "of" and (part.low in _QUANTIFIERS or part.tag == "CD"):
         return mention.role == "object"
     if word.prev.low in ("between", "among", "amongst") and word.next.low != "and":
         return True
-    if word.next.low in ("all", "both", "each") and word.next.dep not in ("det", "predet"):
+    if _is_floating(word.next):
         return True
     if mention.role != "subject" or partners(word, AGREEMENT[mention.person]):
         return False
     verb = finite_verb(word, AGREEMENT[mention.person])
-    floating = verb.next.next if verb.next.low in ("n't", "not") else verb.next
-    if floating.low in ("all", "both") and floating.dep not in ("det", "predet", "preconj", "dobj"):
-        if floating.next.low not in ("right", "set", "over", "alone", "about"):
-            return True
+    if verb.low in FINITE_AUXILIARIES and _is_floating(
+        verb.next.next if verb.next.low in NEGATIONS else verb.next
+    ):
+        return True
     for later in word.following():
         if later.ahead(2) in ("each other", "one another") and local_subject(later) is word:
             return True
     return any(
-        noun.tag in ("NNS", "NNPS") and not noun.child("nummod") and noun.low != "japanese"
+        noun.tag in ("NNS", "NNPS")
+        and noun.low.endswith(("s", "people", "men", "children"))
+        and not _is_amount(noun)
         for noun in _predicates(mention)
     )
+
+
+def _is_floating(word: Word) -> bool:
+    """The "all" of "we all know", and not of "all right" or "all the time"."""
+    if (
+        word.low not in ("all", "both", "each")
+        or word.dep in ("predet", "preconj")
+        or word.tag == "CC"
+    ):
+        return False
+    if word.dep == "det" and word.head.dep != "attr" and word.head.is_noun:
+        return False
+    return word.next.low not in ("right", "set", "over", "alone", "about")
+
+
+def _is_amount(noun: Word) -> bool:
+    return bool(noun.child("nummod")) and noun.low in _UNITS
 
 
 def _names_one_person(noun: Word) -> bool:

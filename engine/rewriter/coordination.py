@@ -1,6 +1,7 @@
 """Finds the later verbs that share a subject: "he sings, dances and doesn't stop"."""
 
 from ...schemas.persons import PERSON_OF
+from .declined import Declined
 from .inflection import (
     AGREEMENT,
     SAME_IN_PAST,
@@ -9,7 +10,6 @@ from .inflection import (
     is_base_form,
     is_known_verb,
     is_participle,
-    is_s_form,
 )
 from .lexicon import (
     BE,
@@ -26,9 +26,19 @@ from .lexicon import (
 from .syntax import AUX_DEPS, NOTHING, SUBJECT_DEPS, Word
 
 _LINKS = COORDINATORS | word_set(", ; - -- — – ... so (")
-_FREQUENCY = word_set("never often usually always rarely seldom sometimes still also")
-_STATIVE = word_set("want need like love hate hope wish prefer know think believe plan intend")
-_SET_PHRASES = ("thank you", "thank god", "thank goodness", "guess what", "mind you", "trust me")
+_FREQUENCY = word_set("never often usually always rarely seldom sometimes still also now")
+_STATIVE = word_set("want need like love hate hope wish prefer believe intend")
+# Also nouns, but verbs when an object follows: "likes tea and loves coffee".
+_LIKELY_VERBS = word_set(
+    """want wants need needs like likes love loves hate hates hope hopes drink drinks plays
+    watches studies plans wishes promises attempts uses makes takes"""
+)
+_SEEMING = word_set("look act sound feel seem behave talk")
+_ORDERS = (
+    "thank you", "thank god", "thank goodness", "guess what", "mind you", "trust me", "believe me",
+    "feel free", "take care", "let 's", "let me", "do n't forget", "do n't worry", "do n't tell",
+    "do n't hesitate", "do n't be", "do n't let", "have a nice day", "see you",
+)  # fmt: skip
 
 
 def shared_verbs(subject: Word, first: Word, agreement: Agreement) -> list[Word]:
@@ -36,56 +46,67 @@ def shared_verbs(subject: Word, first: Word, agreement: Agreement) -> list[Word]
     return [
         word
         for word in max(subject, first, key=lambda word: word.index).following()
-        if _lacks_subject(word)
+        if word.speaker == subject.speaker
         and agrees(word, agreement)
+        and _lacks_subject(word)
         and _belongs_to(word, subject, first)
         and _is_finite(word, first)
     ]
 
 
 def _lacks_subject(word: Word) -> bool:
-    if word.is_clitic or word.ahead(2) in _SET_PHRASES or word.low in ("please", "thanks"):
+    if word.is_clitic or word.low in ("please", "thanks") or word.opens_compound:
         return False
-    clause = word.clause
-    link = _link(word)
-    if link and word.next.low not in ("-", "/") and _reads_as_verb(word):
+    clause, link = word.clause, _link(word)
+    own = clause.subject
+    if link and _reads_as_verb(word):
         # The parser sometimes lends it an earlier noun, as the subject of "and likes".
-        own = clause.subject
-        if not own or own.index < link.index:
-            return link.low in COORDINATORS or not own or own.tag == "PRP"
+        lent = own.index < link.index and (link.low in COORDINATORS or own.tag == "PRP")
+        return not own or lent
+    if not word.is_verb or word is not (clause.child(*AUX_DEPS) or clause) or clause.dep != "conj":
         return False
-    leads = word is (clause.child(*AUX_DEPS) or clause)
-    return word.is_verb and leads and clause.dep == "conj" and not clause.subject
+    # A phrase may come between: "and in the evening plays tennis".
+    joined = any(w.low in COORDINATORS for w in word.preceding() if w.index > clause.head.index)
+    return joined and not own and word.prev.low != "to"
 
 
 def _link(verb: Word) -> Word:
     word = verb.prev
-    while word.is_adverb and word.low not in _LINKS:
+    while word.low not in _LINKS and (word.is_adverb or (word.text in '"“' and word.tag == "``")):
         word = word.prev
     if word.text == "-" and word.touches_previous:
-        return NOTHING
+        prefixed = verb.is_verb or word.prev.low in ("co", "re")
+        return _link(word.prev) if word.next is verb and prefixed else NOTHING
     if word.low in _LINKS:
         return word
-    return (
-        verb.prev if verb.prev.low == "then" and not word.is_verb and word.tag != "PRP" else NOTHING
-    )
+    follows_clause = verb.prev.low == "then" and not word.is_verb and word.tag != "PRP"
+    return verb.prev if follows_clause else NOTHING
 
 
 def _reads_as_verb(word: Word) -> bool:
+    after = word.next
     if word.low in FINITE_AUXILIARIES:
         # Not the auxiliary of a tag or a question.
-        after = word.next.next if word.next.low in NEGATIONS else word.next
-        return after.low not in ("i", "he", "she", "we", "they", "there") and not (
-            after.low in ("you", "it") and after.next.text == "?"
-        )
+        after = after.next if after.low in NEGATIONS else after
+        asks = after.low in ("you", "it") and (after.next.text == "?" or after.dep in SUBJECT_DEPS)
+        return not asks and after.low not in ("i", "he", "she", "we", "they")
     if word.is_verb:
         return word.dep not in ("amod", "compound", "prep", "intj")
-    if not is_known_verb(word) or word.low == "like":
+    if word.low == "like":
+        # Not "at home and like a child", where it compares.
+        joined = word.prev.low in COORDINATORS or word.prev.low == "really"
+        return joined and word.dep == "conj" and word.head.is_verb and word.head.low not in _SEEMING
+    if not is_known_verb(word) or not (word.is_noun or word.tag == "JJ"):
         return False
-    if word.next.low in OBJECT_FORMS or (
-        word.next.low in DETERMINERS and word.next.head.dep not in ("npadvmod", *SUBJECT_DEPS)
-    ):
+    if after.low in OBJECT_FORMS:
+        return True
+    if after.low in DETERMINERS and after.head.dep not in ("npadvmod", *SUBJECT_DEPS):
         return word.is_noun
+    if word.low in _LIKELY_VERBS:
+        if after.low == "to" and after.next.tag == "VB":
+            return True
+        if word.prev.low in COORDINATORS and (after.is_noun or after.tag == "JJ"):
+            return after.low not in ("song", "songs", "story", "stories", "letters")
     bare = not word.all("det", "amod", "compound", "poss", "nummod")
     return word.is_noun and bare and word.dep == "conj" and _joins_verb(word)
 
@@ -101,22 +122,47 @@ def _joins_verb(word: Word) -> bool:
 
 def _belongs_to(verb: Word, subject: Word, first: Word) -> bool:
     """Whether this is the nearest subject above the verb that it could agree with."""
+    own = first.clause
+    coordinated = _link(verb).low in COORDINATORS or verb.clause.dep == "conj"
+    if not coordinated and own.dep in ("relcl", "advcl", "parataxis", "csubj"):
+        return False
     for above in verb.clause.ancestors():
-        if above is first.clause or above.subject is subject:
-            return True
+        if above is own or above.subject is subject:
+            return not _suits_outer_clause(verb, first)
+        if above.speaker != verb.speaker:
+            continue
         if above.subject and above.index < verb.index and _could_govern(above, verb):
             return False
         if above.index > verb.index and verb.clause.dep != "conj":
             break
-        if above.dep == "ROOT" and above.tag == "VB" and not above.subject and is_base_form(verb):
+        if _is_imperative(above) and is_base_form(verb):
             return False
     for word in verb.preceding():
         if word is subject:
-            return _link(verb).low in COORDINATORS or not is_base_form(verb) or verb.tag == "VBP"
-        if word.dep in SUBJECT_DEPS and word.head is not verb.clause:
-            if word.head.dep not in ("relcl", "advcl") and _could_govern(word.head, verb):
-                return False
+            return coordinated or not is_base_form(verb) or verb.tag == "VBP"
+        rival = word.dep in SUBJECT_DEPS and word.speaker == verb.speaker
+        level = word.head is not verb.clause and word.head.dep not in ("relcl", "advcl")
+        if rival and level and _could_govern(word.head, verb):
+            return False
     return False
+
+
+def _suits_outer_clause(verb: Word, first: Word) -> bool:
+    """In "Ken keeps the pen she gave him and uses it", the tense tells whose verb it is."""
+    if first.clause.dep not in ("relcl", "advcl", "ccomp"):
+        return False
+    outer = next((above for above in first.clause.ancestors() if above.is_verb), NOTHING)
+    if not outer or outer.index > first.index:
+        return False
+    if _is_imperative(outer):
+        return verb.tag == "VB"
+    tense = (outer.child(*AUX_DEPS) or outer).tag
+    same_tense = first.tag == "VBD" and tense == verb.tag and tense in ("VBZ", "VBP")
+    return same_tense and bool(outer.subject) and _could_govern(outer, verb)
+
+
+def _is_imperative(verb: Word) -> bool:
+    return verb.dep == "ROOT" and verb.tag == "VB" and not verb.subject
 
 
 def _could_govern(clause: Word, verb: Word) -> bool:
@@ -131,53 +177,70 @@ def _could_govern(clause: Word, verb: Word) -> bool:
     if subject.low in PERSON_OF and not subject.child("conj"):
         return agrees(verb, AGREEMENT[PERSON_OF[subject.low]])
     own = aux or clause
-    kinds: tuple[Agreement, ...] = ("third", "plural")
     if agrees(own, "third") != agrees(own, "plural"):
-        return any(agrees(own, kind) and agrees(verb, kind) for kind in kinds)
+        return agrees(verb, "third" if agrees(own, "third") else "plural")
     plural = subject.tag in ("NNS", "NNPS") or bool(subject.child("conj"))
     return agrees(verb, "plural" if plural else "third")
 
 
 def _is_finite(verb: Word, first: Word) -> bool:
     """A bare form may instead share an auxiliary or "to", or give an order."""
-    if is_s_form(verb) or verb.low in BE or not is_base_form(verb):
+    if verb.low in BE or not is_base_form(verb):
         return True
-    if verb.low in DO and verb.next.low in NEGATIONS:
-        return not _is_order(verb)
-    if verb.low in HAVE and (verb.next.low in NEGATIONS or verb.dep in AUX_DEPS):
-        return first.low not in MODALS or verb.tag == "VBP"
     if _is_order(verb):
         return False
-    sibling = verb.clause.head if verb.clause.dep == "conj" else first.clause
-    while sibling.dep == "conj" and not sibling.subject and not sibling.child(*AUX_DEPS):
-        sibling = sibling.head
-    if not sibling.is_verb:
-        sibling = next((word for word in sibling.ancestors() if word.is_verb), first.clause)
+    if verb.low in DO and (verb.next.low in NEGATIONS or verb.dep in AUX_DEPS):
+        return True
+    if verb.low in HAVE and (verb.next.low in NEGATIONS or verb.dep in AUX_DEPS):
+        return first.low not in MODALS or verb.tag == "VBP"
+
+    if first.low in MODALS | DO and first.next.tag == "PRP" and first.dep in AUX_DEPS:
+        return False
+    sibling = _sibling(verb) or first.clause
     auxiliaries = {aux.low for aux in sibling.all(*AUX_DEPS)}
-    contrast = _link(verb).low in ("but", "yet", "so")
-    fresh = contrast or (verb.prev.low in _FREQUENCY and not auxiliaries & {"to"})
+    link = _link(verb).low
+    contrast = link in ("but", "yet", "so")
+    surely = verb.tag == "VBP" or verb.low in _STATIVE
     if "to" in auxiliaries or (
-        sibling is not first.clause and sibling.tag == "VB" and not auxiliaries
+        sibling.tag == "VB" and sibling is not first.clause and not auxiliaries
     ):
-        return contrast or verb.tag == "VBP" or verb.low in _STATIVE - {"think", "know", "plan"}
+        return contrast or surely
     if auxiliaries & (MODALS | DO) or first.low in MODALS or first.low in ("better", "best"):
-        if first.index < sibling.subject.index or _link(verb).low in ("or", "nor"):
+        if first.index < first.clause.subject.index or link in ("or", "nor"):
             return False
-        if auxiliaries & MODALS:
-            return verb.tag == "VBP" or (contrast and verb.low in _STATIVE | HAVE)
-        return fresh or verb.tag == "VBP" or verb.low in _STATIVE
+        if auxiliaries & DO:
+            return contrast or surely or verb.prev.low in _FREQUENCY
+        return verb.tag == "VBP" or (contrast and verb.low in _STATIVE | HAVE)
     if sibling.tag == "VBN" and (verb.low in SAME_IN_PAST or is_participle(verb)):
         return verb.tag == "VBP" and verb.low not in SAME_IN_PAST
+    simple = sibling.tag in ("VBP", "VB") or verb.low in SAME_IN_PAST or verb.low in HAVE
+    if verb.tag == "VB" and not (simple or surely or contrast or verb.prev.low in _FREQUENCY):
+        # "I have sent my resume and cover letter."
+        raise Declined("unclear_agreement")
     return True
 
 
+def _sibling(verb: Word) -> Word:
+    """The first verb of the list that this one is in."""
+    if verb.clause.dep != "conj":
+        return NOTHING
+    for above in verb.clause.ancestors():
+        heads_list = above.dep != "conj" or above.subject or above.child(*AUX_DEPS)
+        if above.is_verb and above.dep not in ("acomp", "amod", "pcomp") and heads_list:
+            return above
+    return NOTHING
+
+
 def _is_order(verb: Word) -> bool:
+    if f"{verb.ahead(4)} ".startswith(tuple(f"{order} " for order in _ORDERS)):
+        return True
+    if any(child.low == "please" for child in verb.clause.children):
+        return True
     link = _link(verb)
-    if any(child.low == "please" for child in verb.clause.children) or verb.low == "let":
-        return verb.low != "let" or verb.next.low in ("'s", "me", "us")
-    if link.low in COORDINATORS or not link or verb.tag == "VBP":
+    if not link or link.low in COORDINATORS:
         return False
-    # After a comma alone, only as one of a list.
-    return link.text != "," or not any(
-        word.is_verb and _link(word).low in COORDINATORS for word in verb.following()
-    )
+    if link.low not in (",", "so", "then"):
+        return True
+    # After a comma alone, a bare form is surely finite only as one of a list.
+    listed = any(word.is_verb and _link(word).low in COORDINATORS for word in verb.following())
+    return verb.tag != "VBP" and not (link.text == "," and listed) and verb.prev.low != "then"

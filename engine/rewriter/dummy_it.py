@@ -1,7 +1,7 @@
 """The "it" that stands for nothing: "it is raining", "it is hard to say", "take it easy"."""
 
 from .inflection import lemma
-from .lexicon import BE, WH_WORDS, word_set
+from .lexicon import BE, word_set
 from .syntax import AUX_DEPS, SUBJECT_DEPS, Word
 
 _WEATHER_VERBS = word_set("rain snow drizzle hail sleet thunder pour freeze")
@@ -13,6 +13,9 @@ _SURROUNDINGS = word_set(
     november december christmas birthday turn while ages degrees pm p.m. a.m. past weather"""
 )
 _DURATIONS = word_set("minute minutes hour hours day days week weeks month months year years long")
+_DISTANCES = word_set("miles kilometers kilometres far walk drive ride")
+_EFFORTS = word_set("time while ages forever effort courage patience practice lot money two")
+_PHASES = word_set("go start begin stop seem keep continue use have suppose")
 _LINKING = word_set("be become seem appear look sound feel get remain prove")
 _RAISING = word_set("seem appear look sound feel happen turn follow occur transpire")
 _REPORTING = word_set(
@@ -22,13 +25,19 @@ _REPORTING = word_set(
 )
 _EVALUATING = word_set(
     """take cost help hurt pay matter make surprise bother amaze sadden annoy worry strike
-    suck pain kill scare upset please shock go mean"""
+    suck pain kill scare upset please shock mean"""
 )
 # After these, an infinitive belongs to the subject: "it is ready to go".
 _CONTROL = word_set(
-    "able unable ready likely unlikely about sure certain bound due willing eager happy afraid"
+    "able unable ready likely unlikely about sure certain bound due first last only one"
+)
+_FEELINGS = word_set(
+    """glad happy afraid sorry aware proud eager willing surprised pleased worried confident angry
+    grateful thankful excited convinced determined reluctant anxious ashamed"""
 )
 _TOUGH = word_set("easy hard difficult fun simple safe comfortable tough impossible nice expensive")
+_AMBIENCE = word_set("nice cool fine beautiful quiet noisy bright")
+_QUESTIONS = word_set("if whether what why how when where")
 _JUDGING = word_set("find make think consider believe deem feel")
 _IDIOM_VERBS = word_set("do damn dammit darn forget")
 _IDIOMS = word_set(
@@ -50,15 +59,17 @@ def is_dummy(it: Word, is_subject: bool) -> bool:
 def _is_dummy_subject(it: Word) -> bool:
     verb = it.head if it.dep in (*SUBJECT_DEPS, "attr") else it.next.clause
     # "It is going to rain", "it seems to be hard to say".
-    while (inner := verb.child("xcomp")) and lemma(verb) in (
-        "go", "start", "begin", "stop", "seem", "keep", "continue", "use", "have", "suppose",
-    ):  # fmt: skip
+    while (inner := verb.child("xcomp")) and lemma(verb) in _PHASES:
         verb = inner
+    if _acts_further(verb):
+        return False
     base = "be" if verb.low in BE else lemma(verb)
     if base in _WEATHER_VERBS and not verb.child("dobj"):
         return True
-    if base in ("depend", "matter") or (base == "go" and it.prev.prev.low == "how"):
+    if base == "matter" or (base == "depend" and verb.next.next.tag != "PRP$"):
         return True
+    if base == "go":
+        return it.prev.prev.low == "how" or verb.next.ahead(2) == "without saying"
     if verb.low in _REPORTING:
         return _has_clause(verb) or verb.next.low == "that" or verb.dep == "parataxis"
     predicate = next((word for word in verb.all("acomp", "attr", "oprd") if word is not it), None)
@@ -71,43 +82,63 @@ def _is_dummy_subject(it: Word) -> bool:
     if base in _LINKING:
         return _is_dummy_copula(verb, predicate)
     if base in _EVALUATING:
-        if base == "take" and verb.child("dobj", "npadvmod").low in _DURATIONS | {"time", "while"}:
-            return True
+        if base == "take":
+            return any(word.low in _DURATIONS | _EFFORTS for word in verb.all("dobj", "npadvmod"))
+        if base == "help":
+            return verb.next.low in ("to", "if", "that")
         if base == "make" and verb.child("ccomp"):
             return _has_infinitive(verb.child("ccomp"))
         return _has_infinitive(verb) or (base != "mean" and _has_clause(verb))
     return False
 
 
+def _acts_further(verb: Word) -> bool:
+    """In "it was late and missed its train", something is there to have a train."""
+    return any(
+        word.low in ("its", "itself") and other in word.ancestors()
+        for other in verb.all("conj")
+        if not other.subject
+        for word in other.following()
+    )
+
+
 def _is_dummy_copula(verb: Word, predicate: Word | None) -> bool:
     after = verb.past_adverbs()
-    if after.low in ("that", "because", "like", "as") and after.dep == "mark":
+    if after.low == "because" or (after.low in ("that", "like", "as") and after.dep == "mark"):
         return True
     if predicate is None:
-        if after.ahead(2) == "up to" or any(
-            word.low in _SURROUNDINGS for word in verb.all("advmod", "npadvmod")
-        ):
-            return True
-        return _has_clause(verb) and after.tag == "IN"
-    if predicate.low in _SURROUNDINGS or (
-        predicate.tag == "CD" and not predicate.child("quantmod")
+        setting = any(
+            word.low in _SURROUNDINGS | _DURATIONS for word in verb.all("advmod", "npadvmod")
+        )
+        return setting or after.ahead(2) == "up to" or (_has_clause(verb) and after.tag == "IN")
+    return _tells_time_or_weather(verb, predicate) or _postpones_subject(verb, predicate)
+
+
+def _tells_time_or_weather(verb: Word, predicate: Word) -> bool:
+    if predicate.low in ("late", "early") and predicate.next.low == "for":
+        return predicate.prev.low == "too"
+    if predicate.low in _SURROUNDINGS | _DURATIONS | _DISTANCES or predicate.tag == "CD":
+        return True
+    placed = any(word.low in ("outside", "here", "today") for word in verb.children)
+    return placed and predicate.low in _AMBIENCE
+
+
+def _postpones_subject(verb: Word, predicate: Word) -> bool:
+    after = predicate.next
+    if predicate.low in _FEELINGS:
+        return False
+    # A cleft, or the "it" that presents a person: "it was Ken who left", "it's me".
+    if predicate.tag == "PRP" or (predicate.tag == "NNP" and after.low in ("who", "that")):
+        return True
+    if (
+        predicate.low in ("use", "wonder", "pity", "shame")
+        or _has_clause(verb)
+        or _has_clause(predicate)
     ):
         return True
-    if predicate.low in _DURATIONS or predicate.low in ("use", "wonder", "pity", "shame", "worth"):
-        return predicate.low != "worth" or predicate.next.tag == "VBG" or predicate.next.low == "it"
-    if any(word.low in ("outside", "here", "today") for word in verb.children):
-        if predicate.low in ("nice", "cool", "fine", "beautiful", "quiet", "noisy", "bright"):
-            return True
-    # A cleft, or the "it" that presents a person: "it was Ken who left", "it's me".
-    if predicate.tag == "PRP" or (predicate.tag == "NNP" and predicate.next.low in ("who", "that")):
-        return True
-    if _has_clause(verb) or _has_clause(predicate):
-        return True
-    if predicate.next.low in ("if", "whether") or predicate.next.low in WH_WORDS - {"who", "which"}:
-        return predicate.tag.startswith("JJ")
-    if predicate.low in _CONTROL or (predicate.prev.low == "too" and not predicate.next.low == "to"):
+    if predicate.low in _CONTROL:
         return False
-    if predicate.next.tag == "VBG" and predicate.tag.startswith("JJ"):
+    if predicate.tag.startswith("JJ") and (after.low in _QUESTIONS or after.tag == "VBG"):
         return True
     for host in (verb, predicate):
         for infinitive in host.all("xcomp", "advcl", "relcl", "acl", "ccomp"):
@@ -121,7 +152,8 @@ def _lacks_object(infinitive: Word, predicate: Word) -> bool:
     if predicate.is_noun:
         return infinitive.dep == "relcl" and predicate.low in ("place", "thing", "way", "book")
     ends = infinitive.next.is_break or infinitive.next.low in ("and", "but")
-    return ends and predicate.low in _TOUGH and infinitive.low not in ("say", "tell", "know")
+    tough = predicate.low in _TOUGH or predicate.prev.low == "too"
+    return ends and tough and infinitive.low not in ("say", "tell", "know")
 
 
 def _is_dummy_object(it: Word) -> bool:

@@ -29,7 +29,8 @@ def is_fixed(word: Word) -> bool:
         return True
     match word.low:
         case "i":
-            return _is_numeral(word) or _is_filler(word, ("mean",))
+            agrees = word.next.low == "see" and word.next.next.is_break and _opens(word)
+            return agrees or _is_numeral(word) or _is_filler(word, ("mean",))
         case "you":
             return _is_formula(word) or _is_filler(word, ("know", "see"))
         case "me":

@@ -66,7 +66,7 @@ def is_invariable(verb: Word) -> bool:
     if form in ("need", "dare") and verb.next.low in ("n't", "nt", "not"):
         return True
     if "VB" in _tags(form):
-        return "VBD" in _tags(form) and verb.tag != "VBP"
+        return form in ("lay", "ground") and verb.tag != "VBP"
     return "VBD" in _tags(form) or form.endswith("ed")
 
 
@@ -102,7 +102,7 @@ def inflect(form: str, agreement: Agreement) -> str:
             return row[_KINDS.index(agreement)]
     if agreement != "third":
         return _lemma(form)
-    return getInflection(form, "VBZ")[0]
+    return next(iter(getInflection(form, "VBZ")), f"{form}s")
 
 
 @lru_cache(maxsize=8192)

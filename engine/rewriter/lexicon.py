@@ -14,6 +14,8 @@ DO = word_set("do does did")
 MODALS = word_set("can ca could may might must shall sha should will wo would ought 'd 'll d ll")
 FINITE_AUXILIARIES = (BE | HAVE | DO | MODALS | {"ai"}) - {"be", "been", "being", "having"}
 
+RUN_TOGETHER = word_set("wanna dunno gonna gotta gon")
+
 COORDINATORS = word_set("and but or nor yet & plus")
 SUBORDINATORS = word_set(
     "if when whenever while because although though unless whether whereas where wherever why how"

@@ -11,6 +11,7 @@ from .declined import Declined
 _MISSING_SPACE = re.compile(
     r"(?<=[!?;:)\]…*~=>])(?=[A-Za-z])|(?<=[^\w\s]-|\s-|\.\.)(?=[A-Za-z])|(?<=^-)(?=[A-Za-z])"
     r"|(?<=[A-Za-z])(?=[(\[~\"“”]|-+(?!\w))|(?<=[\"“”])(?=[A-Za-z])"
+    r"|(?<=(?<![\w.])[Ii])(?=\.(?!\w))"
     r"|(?<=[a-z]\.)(?=(?:i|you|he|she|it|we|they|my|his|her)\b(?!\.\w))"
 )
 _APOSTROPHE = re.compile(r"(?<=[A-Za-z])[’‘`´ʼ＇](?=[A-Za-z])")

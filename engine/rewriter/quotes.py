@@ -1,28 +1,15 @@
 """Who is speaking at each word. "I" means someone else in another voice."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from .plain import Plain
-from .syntax import Word
+from .syntax import Voice, Word
 
 _CLOSERS = {'"': '"”', "“": '”"', "「": "」", "『": "』", "«": "»", "'": "'’", "‘": "’'"}
 _DASHES = ("-", "–", "—", ">>")
 
 
-@dataclass(frozen=True, slots=True)
-class Voice:
-    """`turn` counts subtitle dashes. `quote` is 0 for narration, or numbers the quotation.
-
-    A quotation is `direct` unless it is a phrase within the narrator's own sentence.
-    """
-
-    turn: int = 0
-    quote: int = 0
-    direct: bool = False
-
-
-def voices(words: Sequence[Word], plain: Plain) -> list[Voice]:
+def mark_voices(words: Sequence[Word], plain: Plain) -> None:
     quotes = [(0, False)] * len(words)
     number, previous = 0, None
     for first, last in _quotations(words, plain):
@@ -41,12 +28,11 @@ def voices(words: Sequence[Word], plain: Plain) -> list[Voice]:
             quotes[index] = (number, direct)
         previous = last if last < len(words) else None
 
-    found, turn = [], 0
+    turn = 0
     for word, (quote, direct) in zip(words, quotes, strict=True):
         if word.text in _DASHES and word.prev and not quote and _opens_turn(word, words, plain):
             turn += 1
-        found.append(Voice(turn, quote, direct))
-    return found
+        word.voice = Voice(turn, quote, direct)
 
 
 def _opens_turn(dash: Word, words: Sequence[Word], plain: Plain) -> bool:
@@ -78,9 +64,11 @@ def _quotations(words: Sequence[Word], plain: Plain) -> list[tuple[int, int]]:
                 closers = (later for later in words[word.index + 1 :] if later.text in "'’")
                 if not word.prev or any(not _is_apostrophe(c, words) for c in closers):
                     opened.append(word)
-        elif word.text in "“「『«" or (
-            word.text == '"' and word.next and not after.isspace() and not before.isalnum()
-        ) or (word.text == '"' and (not before or before.isspace()) and word.next):
+        elif (
+            word.text in "“「『«"
+            or (word.text == '"' and word.next and not after.isspace() and not before.isalnum())
+            or (word.text == '"' and (not before or before.isspace()) and word.next)
+        ):
             opened.append(word)
         elif not pairs and not opened and not before.isdigit():
             pairs.append((-1, word.index))

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from typing import cast
 
 from spacy.tokens import Doc
 
@@ -11,12 +10,12 @@ from ...schemas.persons import PERSONS, Person
 from ...schemas.records import MAX_LINE_CHARS, Splice, spliced
 from ..parser import load_parser
 from .agreement import verb_changes
-from .clashes import check_gender, check_grammar
+from .clashes import check_grammar, check_sense
 from .declined import Declined
 from .inflection import AGREEMENT
 from .mentions import Mention, find_mentions
 from .plain import Plain
-from .quotes import voices
+from .quotes import mark_voices
 from .referents import THIRD_PERSONS, referent
 from .spelling import pronoun, splices_for
 from .syntax import Word, parser_input, words_of
@@ -30,7 +29,8 @@ class Reading:
     def __init__(self, plain: Plain, doc: Doc) -> None:
         self.plain = plain
         self.words = words_of(doc, plain.text)
-        self.mentions = find_mentions(self.words, voices(self.words, plain))
+        mark_voices(self.words, plain)
+        self.mentions = find_mentions(self.words)
 
     def offset(self, word: Word) -> int:
         return self.plain.origin(word.start)
@@ -38,10 +38,17 @@ class Reading:
     def mention_at(self, offset: int) -> Mention | None:
         return next((m for m in self.mentions if self.offset(m.word) == offset), None)
 
+    def first_mention(self, person: Person) -> Mention | None:
+        """In '"I won," I said' that is the narrator: quoted words stay as they were spoken."""
+        found = [mention for mention in self.mentions if mention.person == person]
+        if person not in THIRD_PERSONS:
+            found.sort(key=lambda mention: mention.voice.quote > 0)
+        return found[0] if found else None
+
     def referent(
         self, anchor: Mention, follows: Callable[[Mention], bool] = lambda _: True
     ) -> list[Mention]:
-        """The mentions that change with `anchor`. `follows` decides those that grammar leaves free."""
+        """The mentions that change with `anchor`. `follows` decides the free ones."""
         return referent(anchor, self.mentions, follows)
 
     def change(
@@ -50,19 +57,19 @@ class Reading:
         new: Person,
         *,
         pending: Mapping[Mention, Person] | None = None,
-        mind_gender: bool = False,
+        strict: bool = False,
     ) -> list[Splice]:
         """Gives the mentions another person, or raises Declined.
 
         The result is sound whether or not the `pending` changes to other mentions are made too.
-        `mind_gender` also declines a change that a noun contradicts, as in "She is my father".
+        `strict` also declines a change that a noun contradicts, as in "She is my father".
         """
         others: dict[Mention, Person] = {m: m.person for m in self.mentions if m not in group}
         check_grammar(group, new, others)
         if pending:
             check_grammar(group, new, {**others, **pending})
-        if mind_gender:
-            check_gender(group, new)
+        if strict:
+            check_sense(group, new)
         changes: dict[Word, str] = {}
         for mention in group:
             plural = mention.person in ("we", "they") and mention.word.low != "themself"
@@ -95,14 +102,6 @@ class Rewriter:
         return Reading(plain, self._nlp(parser_input(plain.text)))
 
 
-def first_mention(reading: Reading, person: Person) -> Mention | None:
-    """In '"I won," I said' that is the narrator: the quoted words stay as they were spoken."""
-    found = [mention for mention in reading.mentions if mention.person == person]
-    if person not in THIRD_PERSONS:
-        found.sort(key=lambda mention: mention.voice.quote > 0)
-    return found[0] if found else None
-
-
 def rewrite(text: str, old: str, new: str, *, spacy_model: str | None = None) -> str:
     """Gives the first referent of person `old` the person `new`, with all that agrees with it.
 
@@ -116,7 +115,7 @@ def rewrite(text: str, old: str, new: str, *, spacy_model: str | None = None) ->
     if source == target or len(text) > 10 * MAX_LINE_CHARS:
         return text
     reading = _shared_rewriter(spacy_model).read(text)
-    anchor = first_mention(reading, source)
+    anchor = reading.first_mention(source)
     if anchor is None:
         return text
     try:
@@ -128,7 +127,7 @@ def rewrite(text: str, old: str, new: str, *, spacy_model: str | None = None) ->
 def _person(name: str) -> Person:
     for person in PERSONS:
         if person.lower() == name.lower():
-            return cast(Person, person)
+            return person
     raise InputError(f"{name!r} is not a person. Give one of {', '.join(PERSONS)}.")
 
 

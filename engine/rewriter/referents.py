@@ -22,7 +22,12 @@ def referent(
     """The mentions that change with `anchor`. `follows` is asked about those that grammar frees."""
     peers = [mention for mention in mentions if mention.person == anchor.person]
     by_word = {mention.word: mention for mention in peers}
-    binders = {mention: by_word.get(binder(mention)) for mention in peers}
+    binders = {
+        mention: by_word.get(host)
+        if (host := binder(mention)).speaker == mention.word.speaker
+        else None
+        for mention in peers
+    }
 
     def with_dependants(head: Mention) -> list[Mention]:
         group = [head]
@@ -124,7 +129,7 @@ def governing_verb(word: Word) -> Word:
         return NOTHING
     while word.dep == "conj" and not word.head.is_verb:
         word = word.head
-    if word.dep in ("dobj", "dative"):
+    if word.dep in ("dobj", "dative", "attr"):
         return word.head
     if word.dep in SUBJECT_DEPS:
         # "Wants him to go", "saw him leave".

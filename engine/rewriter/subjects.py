@@ -5,10 +5,12 @@ Word order settles most cases more surely than the parse, which decides the rest
 
 from .inflection import Agreement, agrees, is_known_verb
 from .lexicon import (
+    ADVERBS,
     BE,
     COORDINATORS,
     FINITE_AUXILIARIES,
     NEGATIONS,
+    RUN_TOGETHER,
     SUBORDINATORS,
     WH_WORDS,
     word_set,
@@ -18,6 +20,8 @@ from .syntax import AUX_DEPS, NOTHING, SUBJECT_DEPS, Word
 _FLOATING = word_set(
     "all both each too alone myself yourself himself herself itself ourselves themselves"
 )
+_SKIPPED = _FLOATING | word_set('* " “ ... …')
+_JOINING = word_set("and or nor &")
 _INSERTED = ("of course", "kind of", "sort of", "at least", "in fact", "no longer", "for one")
 _BEFORE_INVERSION = COORDINATORS | WH_WORDS | word_set("so neither never only then well oh hey")
 _TAKE_BARE_INFINITIVE = word_set(
@@ -35,22 +39,23 @@ def finite_verb(subject: Word, agreement: Agreement) -> Word:
     if inverted := inverted_auxiliary(subject, agreement):
         return inverted
     beside = _next_past_modifiers(subject)
-    if beside.low in FINITE_AUXILIARIES or beside.low in ("wanna", "dunno"):
+    if beside.low in FINITE_AUXILIARIES or beside.low in RUN_TOGETHER:
         return beside
-    if beside.prev.low in ("better", "best") or beside.low == "better":
+    if "better" in (beside.low, beside.prev.low):
         return beside if beside.low == "better" else beside.prev
-    if subject.dep in SUBJECT_DEPS and beside.low == "like" and not beside.is_verb:
-        beside = beside.past_adverbs() if beside.past_adverbs().is_verb else beside
-    if is_known_verb(beside) and agrees(beside, agreement):
-        return beside
-    if beside.is_verb and beside.tag not in ("VBG", "VBN") and not is_known_verb(beside):
+    if beside.low == "like" and not beside.is_verb and beside.past_adverbs().is_verb:
+        beside = beside.past_adverbs()
+    while beside.opens_compound:
+        beside = beside.next.next
+    if is_known_verb(beside):
+        if agrees(beside, agreement):
+            return beside
+    elif beside.is_verb and beside.tag not in ("VBG", "VBN"):
         return beside
     if subject.dep not in SUBJECT_DEPS:
         return NOTHING
-    verb = subject.head.child(*AUX_DEPS) or subject.head
-    if verb.index < subject.index and verb is not subject.head:
-        later = [aux for aux in subject.head.all(*AUX_DEPS) if aux.index > subject.index]
-        verb = later[0] if later else subject.head
+    clause = subject.head
+    verb = next((aux for aux in clause.all(*AUX_DEPS) if aux.index > subject.index), clause)
     return verb if verb.is_verb and verb.tag != "VBG" else NOTHING
 
 
@@ -116,27 +121,26 @@ def partners(subject: Word, agreement: Agreement) -> list[Word]:
     """The others in a joint subject such as "Ken and I"."""
     if subject.next.is_clitic:
         return []
-    if subject.next.low in ("and", "or", "nor", "&") and not is_tag(subject, agreement):
-        if subject.child("conj") or not inverted_auxiliary(subject, agreement):
-            return [subject.child("conj") or subject.next.next]
+    second = subject.child("conj")
+    if subject.next.low in _JOINING and (second or not inverted_auxiliary(subject, agreement)):
+        return [second or subject.next.next]
     if subject.dep in SUBJECT_DEPS and subject.next.text == ",":
         return [word for word in subject.all("conj") if word.child("cc")]
-    if subject.prev.low not in ("and", "or", "nor", "&"):
+    if subject.prev.low not in _JOINING:
         return []
-    verb = _next_past_modifiers(subject)
+    other, verb = subject.prev.prev, _next_past_modifiers(subject)
     if subject.prev.low in ("and", "&") and verb.is_verb:
         if not agrees(verb, "plural"):
             return []
         if not agrees(verb, agreement):
-            return [subject.prev.prev]
+            return [other]
     first = subject
     while first.dep == "conj" and not first.head.is_verb:
         first = first.head
     if first is not subject and (first.dep in (*SUBJECT_DEPS, "ROOT") or not verb.is_verb):
         return [first]
     # "Ken and I like it", where the parser took the first noun for a clause of its own.
-    alone = not any(word.is_verb for word in subject.preceding())
-    other = subject.prev.prev
+    alone = not any(word.is_verb or word.low in ("a", "an") for word in subject.preceding())
     return [other] if alone and (other.is_noun or other.tag == "PRP") else []
 
 
@@ -145,12 +149,19 @@ def _next_past_modifiers(subject: Word) -> Word:
     while True:
         if word.ahead(2) in _INSERTED:
             word = word.next.next
-        elif word.low in _FLOATING or word.text in ("*", '"', "“", "...", "…") or (word.is_adverb and (not is_known_verb(word) or word.past_adverbs().is_verb)):
+        elif word.low in _SKIPPED or _is_surely_adverb(word):
             word = word.next
         elif word.text == "," and (closing := _end_of_aside(word)):
             word = closing.next
         else:
             return word
+
+
+def _is_surely_adverb(word: Word) -> bool:
+    """ "Long" is one in "I long ago left", and not in "I long for home"."""
+    if word.low in RUN_TOGETHER or not word.is_adverb:
+        return False
+    return word.low in ADVERBS or not is_known_verb(word) or word.past_adverbs().is_verb
 
 
 def _end_of_aside(comma: Word) -> Word:

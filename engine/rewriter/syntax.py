@@ -15,6 +15,18 @@ _STRETCH = re.compile(r"[^.!?:\"“”\[\]()]+")
 _LOWER_I = re.compile(r"(?<![\w(.'/-])i(?![\w)/-]|\.\w)")
 
 
+@dataclass(frozen=True, slots=True)
+class Voice:
+    """`turn` counts subtitle dashes. `quote` is 0 for narration, or numbers the quotation.
+
+    A quotation is `direct` unless it is a phrase within the narrator's own sentence.
+    """
+
+    turn: int = 0
+    quote: int = 0
+    direct: bool = False
+
+
 @dataclass(eq=False, slots=True)
 class Word:
     """A token. Past either end of the text, and above a root, lies a word that is falsy."""
@@ -27,6 +39,7 @@ class Word:
     index: int = -1
     sentence: int = -1
     shouted: bool = False
+    voice: Voice = Voice()
     head: "Word" = field(init=False, repr=False)
     prev: "Word" = field(init=False, repr=False)
     next: "Word" = field(init=False, repr=False)
@@ -66,6 +79,17 @@ class Word:
     @property
     def touches_previous(self) -> bool:
         return bool(self.prev) and self.prev.end == self.start
+
+    @property
+    def opens_compound(self) -> bool:
+        """As "double" does in "double-check"."""
+        hyphen = self.next
+        return hyphen.text == "-" and hyphen.touches_previous and hyphen.next.touches_previous
+
+    @property
+    def speaker(self) -> tuple[int, int]:
+        """Equal for words that can be in one clause."""
+        return self.voice.turn, self.voice.quote if self.voice.direct else 0
 
     @property
     def clause(self) -> "Word":
@@ -137,17 +161,11 @@ def words_of(doc: Doc, text: str) -> list[Word]:
     """The words of `text`, from the parse of `parser_input(text)`."""
     shouted = _shouted_spans(text)
     words: list[Word] = []
-    sentence = 0
     for token in doc:
-        # The parser also starts sentences in mid-clause. Only punctuation is believed.
-        if token.is_sent_start and words and words[-1].is_break and words[-1].text != ",":
-            sentence += 1
         written = text[token.idx : token.idx + len(token)]
         loud = any(start <= token.idx < end for start, end in shouted)
         words.append(
-            Word(
-                written, written.lower(), token.tag_, token.dep_, token.idx, token.i, sentence, loud
-            )
+            Word(written, written.lower(), token.tag_, token.dep_, token.idx, token.i, 0, loud)
         )
     for token, word in zip(doc, words, strict=True):
         word.prev = words[word.index - 1] if word.index else NOTHING
@@ -155,7 +173,17 @@ def words_of(doc: Doc, text: str) -> list[Word]:
         word.head = NOTHING if token.head.i == token.i else words[token.head.i]
         if word.head:
             word.head.children.append(word)
+    for token, word in zip(doc, words, strict=True):
+        if word.prev:
+            word.sentence = word.prev.sentence + bool(token.is_sent_start and _may_start(word))
     return words
+
+
+def _may_start(word: Word) -> bool:
+    """The parser also starts sentences in mid-clause, and "And wants more." has no subject."""
+    if word.low in ("and", "but", "or") and word.past_adverbs().tag == "VBZ":
+        return word.past_adverbs().clause.subject.index > word.index
+    return word.prev.is_break and word.prev.text != "," and not word.is_clitic
 
 
 def _shouted_spans(text: str) -> list[tuple[int, int]]:

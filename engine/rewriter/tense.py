@@ -22,7 +22,7 @@ _UNREAL = word_set("would could might 'd")
 
 
 def is_present(verb: Word, siblings: Sequence[Word]) -> bool:
-    """Whether the line shows that a verb such as "put" is not past. `siblings` share its subject."""
+    """Whether the line shows that "put" or its like is not past. `siblings` share its subject."""
     sentence = [*verb.preceding(), *verb.following()]
     others = [other for other in siblings if other is not verb and other.low not in SAME_IN_PAST]
     if any(_is_past(other) for other in others):
@@ -86,7 +86,7 @@ def _is_demanded(verb: Word, subject: Word) -> bool:
     has_that = subject.prev.low == "that"
     trigger = subject.prev.prev if has_that else subject.prev
     if trigger.low in _NECESSITIES:
-        return has_that and trigger.low != "important"
+        return has_that and (trigger.low != "important" or verb.low not in _RESULTS)
     if not trigger.is_verb or lemma(trigger) not in _DEMANDS:
         return False
     if lemma(trigger) in ("insist", "suggest"):
