@@ -45,6 +45,8 @@ def plan_notes(
             reason = "new"
         elif footers[name].input_fingerprint != target.content:
             reason = "changed"
+        elif footers[name].counts.lines != target.file.rows:
+            reason = "another --limit"
         elif force:
             reason = "forced"
         else:

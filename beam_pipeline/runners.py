@@ -72,6 +72,10 @@ class Runner:
                 raise PronounRepairError(ours[-1].strip()) from error
             logging.getLogger(__name__).info("The pipeline failed.", exc_info=True)
             last_line = str(error).strip().rpartition("\n")[2]
+            if last_line.startswith("KeyboardInterrupt"):
+                raise KeyboardInterrupt from error
+            if last_line.startswith("Channel closed prematurely"):
+                raise _stopped("a worker ended, perhaps for lack of memory") from error
             raise _stopped(f"{type(error).__name__}: {last_line}") from error
         if state != PipelineState.DONE:
             raise _stopped(f"its state is {state}")
@@ -107,7 +111,7 @@ def _check_flags(flags: Sequence[str], own_flags: Sequence[str]) -> None:
     try:
         _, unknown = parser.parse_known_args(flags)
     except argparse.ArgumentError as error:
-        raise InputError(f"Beam's {error}. Correct it.") from error
+        raise InputError(f"Beam's {error}. Give it a valid value, after the inputs.") from error
     if not unknown:
         return
     name = unknown[0].partition("=")[0]

@@ -17,7 +17,9 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_launcher, daemon=True).start()
     if "--verbose" not in sys.argv:
+        # Beam prints each traceback that it also hands to the launcher.
         logging.disable()
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 
     from apache_beam.runners.worker import sdk_worker_main
 

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 
 import pyarrow.parquet as pq
 import pytest
@@ -172,6 +173,13 @@ def test_a_model_that_cannot_load_fails_the_run(run, tiny_pack, tmp_path):
     assert str(pack) in result.err
     assert "while running" not in result.err
     assert not {"_SUCCESS", "a.parquet"} & set(os.listdir(result.folder))
+
+
+def test_ctrl_c_is_not_reported_as_a_failure(run, monkeypatch):
+    monkeypatch.setattr(Engine, "classify", lambda *_: signal.default_int_handler(2, None))
+    result = run()
+    assert result.status == 130
+    assert "error" not in result.err
 
 
 def test_a_worker_that_dies_fails_the_run(run, monkeypatch):
