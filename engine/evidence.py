@@ -4,8 +4,10 @@
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
@@ -16,6 +18,9 @@ from .gender import stated_genders
 from .windows import Text, Window
 
 _SENTENCE_END = re.compile(r"[.!?][\"”']?\s")
+_SOURCE_SENTENCE = re.compile(r"[^。！？!?]+[。！？!?]*")
+# Wholly in quotation marks, or the first or last line of a longer quotation.
+_QUOTED = re.compile(r"\s*(?:[「“«][^」”»]*[」”»]?|[^「“«]*[」”»])[。.\s]*")
 _GROUPS: dict[str, tuple[Person, ...]] = {
     "I": ("I",),
     "you": ("you",),
@@ -65,6 +70,8 @@ def evidence(
     told = _counts((s.person, 1) for text, _ in neighbours for s in text.slots if not s.quoted)
     # Near 1 in news and biography, where I, you and we belong inside quotation marks.
     narrated = max(0.0, 1 - 4 * (told @ _SPEAKERS + 0.5) / (len(neighbours) + 2))
+    sources = [line.source, *(text.source for text, _ in neighbours)]
+    narration = sum(pronouns.has("narration", source) for source in sources) / (len(sources) + 1)
     shared = {
         "overt": overt,
         "overt_unused": overt * (1 - present),
@@ -83,7 +90,9 @@ def evidence(
             if s.quoted == slot.quoted and text.speaker == line.speaker
         )
         score = scores.classifier[index].clip(-12)
-        told_here = narrated * (not slot.quoted)
+        aloud = slot.quoted or bool(_QUOTED.fullmatch(line.source))
+        told_here, written = narrated * (not aloud), narration * (not aloud)
+        sentence = _source_sentence(line, slot)
         flip = _GROUP["he_she"] * (slot.person in ("he", "she"))
         rows.append(
             {
@@ -98,6 +107,19 @@ def evidence(
                 "narrated_speaker": _SPEAKERS * told_here,
                 "narrated_he_she": _GROUP["he_she"] * told_here,
                 "quoted_speaker": _SPEAKERS * slot.quoted,
+                "written_speaker": _SPEAKERS * written,
+                "written_I": _GROUP["I"] * written,
+                "written_he_she": _GROUP["he_she"] * written,
+                "written_in_document": shared["in_document"] * (1 - _SPEAKERS) * written,
+                "classifier_written": score * written,
+                "line_written": _SPEAKERS * (not aloud) * pronouns.has("narration", line.source),
+                "cue_addressee": _GROUP["you"] * pronouns.has("addressee", sentence),
+                "cue_addressee_I": _GROUP["I"] * pronouns.has("addressee", sentence),
+                "cue_speaker": one_hot("I", "we") * pronouns.has("speaker", sentence),
+                "cue_reported": _SPEAKERS * pronouns.has("reported", sentence) * (not aloud),
+                "overt_sentence": one_hot(*pronouns.overt(sentence)),
+                "classifier_doubt": own * min(0, score @ own - score.max() + 2),
+                "classifier_of_it": score * (slot.person == "it"),
                 "flip": flip * (1 - own),
                 "flip_opening": flip * shared["opening_gender"],
                 "flip_forms": flip * shared["gender_forms"],
@@ -113,6 +135,18 @@ def evidence(
             }
         )
     return rows
+
+
+def _source_sentence(line: Text, slot: Slot) -> str:
+    """The slot's sentence in the source: by count where the two sides have as many, else by place."""
+    sentences = _SOURCE_SENTENCE.findall(line.source) or [line.source]
+    ends = [end.end() for end in _SENTENCE_END.finditer(line.translation.rstrip())]
+    number = bisect_right(ends, slot.start)
+    if len(ends) + 1 != len(sentences):
+        middle = sum([0, *ends, len(line.translation)][number : number + 2]) / 2
+        place = middle / len(line.translation) * sum(map(len, sentences))
+        number = bisect_right(list(accumulate(map(len, sentences))), place)
+    return sentences[min(number, len(sentences) - 1)]
 
 
 def _near(line: Text, slot: Slot, other: Slot) -> bool:

@@ -69,11 +69,16 @@ def _quotations(text: str) -> list[tuple[int, int]]:
             if single == (text[opened] in "'‘"):
                 spans.append((opened, mark.end()))
                 opened = None
-        elif mark[0] in "“「『" or re.match(r"\S*\w", text[mark.end() :]):
+        elif mark[0] in "“「『" or _opens(text, mark):
             opened = mark.start()
         elif not spans and not single:
             spans.append((0, mark.end()))
     return spans if opened is None else [*spans, (opened, len(text))]
+
+
+def _opens(text: str, mark: re.Match[str]) -> bool:
+    """A closing mark clings to the word before it, and to none after it."""
+    return not text[: mark.start()][-1:].strip() or bool(re.match(r"\S*\w", text[mark.end() :]))
 
 
 def _role(text: str, match: re.Match[str]) -> Role:

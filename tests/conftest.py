@@ -26,3 +26,10 @@ def tiny_pack(tmp_path_factory, tiny_corpus):
     options = options_for("linear", source_language="ja", lm=lm, min_confidence=0.6)
     build_pack([train], [dev], folder / "pack", folder / "work", options)
     return folder / "pack"
+
+
+@pytest.fixture(scope="session")
+def roberta(tmp_path_factory):
+    from encoders import tiny_roberta
+
+    return tiny_roberta(tmp_path_factory.mktemp("roberta"))

@@ -36,6 +36,7 @@ def build_pack(
     pronouns = source_pronouns(options)
     corpora = [read_documents(path) for path in files]
     dev = [read_documents(path) for path in dev_files]
+    read = zip([*files, *dev_files], corpora + dev, strict=True)
     data = [
         TrainingData(
             file=path.name,
@@ -43,8 +44,8 @@ def build_pack(
             lines=sum(len(document.references) for document in documents),
             use="training" if number < len(files) else "calibration",
         )
-        for number, (path, documents) in enumerate(zip([*files, *dev_files], corpora + dev, strict=True))
-    ]  # fmt: skip
+        for number, (path, documents) in enumerate(read)
+    ]
     if not dev and options.classifier != "sentence":
         corpora, dev = map(list, zip(*(hold_out(c, options.seed) for c in corpora), strict=True))
         if not any(dev):
@@ -162,5 +163,5 @@ def _language_model(options: Options, folder: Path) -> LanguageModel:
         name, pack = "english" + "".join(options.lm.suffixes[-2:]), None
         shutil.copyfile(options.lm, folder / name)
     else:
-        name, pack = "laplace.arpa.xz" if plain else "english.arpa.xz", "default"
+        name, pack = "laplace.arpa.gz" if plain else "kneser-ney.arpa.gz", "default"
     return LanguageModel(file=name, pack=pack, threshold=options.lm_threshold, neutral=not plain)

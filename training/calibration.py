@@ -40,7 +40,7 @@ def cases_of(
 
 
 def right_persons(case: Case) -> list[set[Person]]:
-    """For each slot, the persons that the reference allows. Empty where it has no pronoun for it."""
+    """For each slot, the persons that the reference allows. Empty if it has no such pronoun."""
     ours = Counter(slot.person for slot in case.window.line.slots)
     theirs = Counter(slot.person for slot in find_slots(case.reference))
     lacking: set[Person] = set(theirs - ours)

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from ..schemas.errors import InputError
 from ..schemas.records import Excerpt, Line
 from ..schemas.settings import MAX_CONTEXT_LINES, OPENING_LINES
-from .lm_text import find_texts
+from .files import PARQUET_SUFFIXES, find_files
 
 _COLUMNS = ("doc_id", "seq", "source", "reference", "translation", "speaker")
 
@@ -41,6 +41,8 @@ def read_documents(path: Path) -> list[Document]:
                 f"{path} has no column {name!r}. Training needs 'source' and its human English, "
                 "'reference'. Add or rename the column."
             )
+    if not len(table):
+        raise InputError(f"{path} has no rows. Leave it out.")
     columns = {name: _strings(table, name, path) for name in present if name != "seq"}
     blank = [None] * len(table)
     ids, speakers = columns.get("doc_id", blank), columns.get("speaker", blank)
@@ -87,4 +89,4 @@ def around(lines: list[Line], index: int) -> Excerpt:
 
 
 def find_corpora(patterns: Iterable[str]) -> list[Path]:
-    return find_texts(patterns)
+    return find_files(patterns, PARQUET_SUFFIXES)

@@ -6,8 +6,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from ..engine.gender import stated_genders
 from ..engine.slots import find_slots
 from ..engine.windows import Text, Window, cut_windows
@@ -64,10 +62,3 @@ def _gender_is_unknowable(line: Text, pronouns: SourcePronouns) -> bool:
 
 def labels(window: Window) -> list[int]:
     return [PERSONS.index(slot.person) for slot in window.line.slots]
-
-
-def class_weights(gold: Sequence[int], classes: int, power: float) -> np.ndarray:
-    """Inverse frequency to the `power`, scaled so that the mean example weighs 1."""
-    counts = np.bincount(np.asarray(gold, dtype=int), minlength=classes)
-    weights = np.maximum(counts, 1.0) ** -power
-    return (weights * counts.sum() / (weights @ counts)).astype(np.float32)

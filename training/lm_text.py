@@ -1,6 +1,5 @@
 """Finds and reads the text for a language model."""
 
-import glob
 import io
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -10,46 +9,22 @@ import pyarrow.parquet as pq
 
 from ..engine.compression import COMPRESSED_SUFFIXES, READ_ERRORS, through_codec
 from ..schemas.errors import InputError
+from .files import PARQUET_SUFFIXES, find_files
 
-_PARQUET_SUFFIXES = (".parquet", ".pq")
-_SUFFIXES_IN_FOLDERS = (*_PARQUET_SUFFIXES, ".txt", *(f".txt{s}" for s in COMPRESSED_SUFFIXES))
+_SUFFIXES_IN_FOLDERS = (*PARQUET_SUFFIXES, ".txt", *(f".txt{s}" for s in COMPRESSED_SUFFIXES))
 
 
 def find_texts(patterns: Iterable[str]) -> list[Path]:
-    """The files that these files, folders and globs name, each once."""
-    found: dict[Path, Path] = {}
-    for pattern in patterns:
-        matches = [pattern] if Path(pattern).exists() else glob.glob(pattern, recursive=True)
-        files = [file for match in sorted(matches) for file in _files_at(Path(match))]
-        if not files:
-            raise InputError(
-                f"Found no text at {pattern}. Give a file, a glob, or a folder with .parquet or "
-                ".txt files."
-            )
-        for file in files:
-            found.setdefault(file.resolve(), file)
-    return list(found.values())
+    return find_files(patterns, _SUFFIXES_IN_FOLDERS)
 
 
 def read_sentences(files: Iterable[Path], column: str) -> Iterator[str]:
     """The non-null values of `column` in Parquet files, and the lines of any other file."""
     for path in files:
-        if path.suffix in _PARQUET_SUFFIXES:
+        if path.suffix in PARQUET_SUFFIXES:
             yield from _parquet_values(path, column)
         else:
             yield from _text_lines(path)
-
-
-def _files_at(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    return [
-        file
-        for file in sorted(path.rglob("*"))
-        if file.name.endswith(_SUFFIXES_IN_FOLDERS)
-        and file.is_file()
-        and not any(part.startswith(("_", ".")) for part in file.relative_to(path).parts)
-    ]
 
 
 def _parquet_values(path: Path, column: str) -> Iterator[str]:

@@ -12,7 +12,6 @@ from torch.nn import functional
 
 from ..engine.classifiers.adapter import Adapter
 from ..engine.classifiers.backbone import Backbone
-from ..engine.classifiers.batching import score_in_batches
 from ..engine.classifiers.devices import choose_device
 from ..engine.classifiers.masked_word import ADAPTER, SPREADS, load_backbone
 from ..engine.classifiers.prompts import Prompt, Prompter
@@ -21,14 +20,14 @@ from ..schemas.errors import InputError
 from ..schemas.pack import SourcePronouns
 from ..schemas.persons import PERSONS
 from .corpus import Document
-from .examples import augmented, class_weights, draw, labels
+from .examples import augmented, draw, labels
 from .loop import descend
 from .options import Options
+from .sgd import class_weights
 from .states import StateCache
 
 Example = tuple[Prompt, list[int]]
 _SPREAD_SAMPLE = 48
-_SCORING_TOKENS = 8192
 
 
 def examples_of(
@@ -101,11 +100,4 @@ class MaskedWordTrainer:
         return seen
 
     def score(self, windows: Sequence[Window]) -> list[np.ndarray | None]:
-        prompts = [self._prompter.prompt(window) for window in windows]
-        self._states.fill([prompt for prompt in prompts if prompt])
-        return score_in_batches(
-            prompts,
-            lambda prompt: len(prompt.ids),
-            _SCORING_TOKENS,
-            lambda batch: self.adapter.by_prompt(self._states.states(batch), batch),
-        )
+        return self._states.score(self.adapter, [self._prompter.prompt(w) for w in windows])

@@ -15,12 +15,12 @@ class Options:
     encoder: Encoder | None = None
     left_context: int = 3
     right_context: int = 0
-    epochs: int = 3
+    epochs: int = 2
     batch_size: int = 32
     learning_rate: float = 1e-3
     class_weighting: float = 0.25
     """The power of inverse frequency: 0 is none, and 1 makes all persons count the same."""
-    tokens_per_file: int = 350_000
+    tokens_per_file: int = 200_000
     examples: int = 200_000
     layers: int = 6
     rank: int = 16
@@ -53,6 +53,7 @@ PRESETS: dict[ClassifierKind, dict[str, Any]] = {
     "sentence": {
         "encoder": Encoder(name="google-bert/bert-base-multilingual-cased"),
         "left_context": 4,
+        "epochs": 3,
         "learning_rate": 3e-5,
         "class_weighting": 0.0,
         "min_confidence": 0.0,

@@ -16,9 +16,10 @@ from ..engine.classifiers.sentence import CLASSES, WEIGHTS, SentenceModel
 from ..engine.windows import Window
 from ..schemas.errors import InputError
 from .corpus import Document
-from .examples import class_weights, draw
+from .examples import draw
 from .loop import descend
 from .options import Options
+from .sgd import class_weights
 
 
 def sole_pronoun(window: Window) -> int | None:

@@ -5,14 +5,18 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 from tqdm import tqdm
 
+from ..engine.classifiers.adapter import Adapter
 from ..engine.classifiers.backbone import Backbone
-from ..engine.classifiers.batching import batches, default_budget
+from ..engine.classifiers.batching import batches, default_budget, score_in_batches
 from ..engine.classifiers.prompts import Prompt
+
+_SCORING_TOKENS = 8192
 
 
 class StateCache:
@@ -28,6 +32,8 @@ class StateCache:
     def fill(self, prompts: Sequence[Prompt]) -> None:
         missing = list({path: p for p in prompts if not (path := self._path(p)).exists()}.values())
         lengths = [len(prompt.ids) for prompt in missing]
+        if not missing:
+            return
         with tqdm(total=sum(lengths), desc="Encoding", unit="token", mininterval=5) as progress:
             for batch in batches(lengths, default_budget(self._backbone.device.type)):
                 states = self._backbone.states([missing[i].ids for i in batch], self._layers)
@@ -52,3 +58,12 @@ class StateCache:
             stored = load_file(self._path(prompt))
             part.copy_(stored["levels"]).mul_(stored["step"]).add_(stored["low"])
         return list(states.to(self._backbone.device))
+
+    def score(self, adapter: Adapter, prompts: Sequence[Prompt | None]) -> list[np.ndarray | None]:
+        self.fill([prompt for prompt in prompts if prompt])
+        return score_in_batches(
+            prompts,
+            lambda prompt: len(prompt.ids),
+            _SCORING_TOKENS,
+            lambda batch: adapter.by_prompt(self.states(batch), batch),
+        )

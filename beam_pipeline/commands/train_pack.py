@@ -12,7 +12,7 @@ _OPTIONS = (
     ("--source-pronouns", Path, "a TOML file of how the source language spells each pronoun"),
     ("--left-context", int, "earlier lines that the classifier reads (default: 3; sentence: 4)"),
     ("--right-context", int, "later lines that it reads (default: 0)"),
-    ("--epochs", int, "passes over the examples (default: 3)"),
+    ("--epochs", int, "passes over the examples (default: 2; sentence: 3)"),
     ("--batch-size", int, "lines in a step (default: 32)"),
     ("--learning-rate", float, "Adam's rate (default: 1e-3; sentence: 3e-5)"),
     (
@@ -20,7 +20,7 @@ _OPTIONS = (
         float,
         "0 for none, 1 for inverse frequency (default: 0.25; sentence: 0)",
     ),
-    ("--tokens-per-file", int, "most tokens that masked-word takes from a file (default: 350000)"),
+    ("--tokens-per-file", int, "most tokens that masked-word takes from a file (default: 200000)"),
     ("--examples", int, "most lines for the sentence and linear models (default: 200000)"),
     ("--layers", int, "top layers that masked-word adapts (default: 6)"),
     ("--rank", int, "rank of its changes to their weights (default: 16)"),

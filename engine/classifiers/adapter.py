@@ -6,7 +6,7 @@ through the pronouns' rows of the masked-word head. Untrained, it is the encoder
 As the window's states never change, training encodes each example once, however many epochs follow.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -18,6 +18,8 @@ from .prompts import Prompt
 
 QUERY, KEY, VALUE = (f"{QKV}.{part}" for part in ("query", "key", "value"))
 HEAD = "lm_head.dense"
+
+Reader = Callable[[Tensor, list[int], Tensor, list[int]], Tensor]
 
 
 class Adapter(nn.Module):
@@ -48,13 +50,15 @@ class Adapter(nn.Module):
         self._row_bias = backbone.weights["lm_head.bias"][ids].float()
         self.to(backbone.device)
 
-    def forward(self, states: Sequence[Tensor], prompts: Sequence[Prompt]) -> Tensor:
+    def forward(
+        self, states: Sequence[Tensor], prompts: Sequence[Prompt], read: Reader | None = None
+    ) -> Tensor:
         """Log probabilities of the persons, a row a slot, from `Backbone.states` of the prompts."""
         lengths = [len(prompt.ids) for prompt in prompts]
         counts = [len(prompt.masks) for prompt in prompts]
         starts = torch.tensor([0, *lengths]).cumsum(0).tolist()
         masks = [starts[n] + mask for n, prompt in enumerate(prompts) for mask in prompt.masks]
-        read = read_each if self._backbone.device.type == "cpu" else read_padded
+        read = read or (read_each if self._backbone.device.type == "cpu" else read_padded)
         norm, heads = self._backbone.norm, self._backbone.heads
         x = states[0][masks].float()
         for layer, state in zip(self._layers, states, strict=True):

@@ -34,21 +34,21 @@ class MaskedWordClassifier:
         batch_tokens: int | None = None,
         quantise: bool = True,
     ) -> None:
-        self._prompter = Prompter(encoder)
-        self._backbone = load_backbone(encoder, device, load_file(folder / SPREADS), quantise)
+        self.prompter = Prompter(encoder)
+        self.backbone = load_backbone(encoder, device, load_file(folder / SPREADS), quantise)
         weights = load_file(folder / ADAPTER)
-        self._layers = sum(name.startswith("up.") and name.endswith("query") for name in weights)
+        self.layers = sum(name.startswith("up.") and name.endswith("query") for name in weights)
         rank = len(weights["down.lm_head_dense"])
-        self._adapter = Adapter(self._backbone, self._prompter.form_ids(), self._layers, rank)
-        self._adapter.load_state_dict(weights)
-        self._adapter.eval()
+        self.adapter = Adapter(self.backbone, self.prompter.form_ids(), self.layers, rank)
+        self.adapter.load_state_dict(weights)
+        self.adapter.eval()
         self._budget = batch_tokens or default_budget(device.type)
 
     def score(self, windows: Sequence[Window]) -> list[np.ndarray | None]:
-        prompts = [self._prompter.prompt(window) for window in windows]
+        prompts = [self.prompter.prompt(window) for window in windows]
         return score_in_batches(prompts, lambda p: len(p.ids), self._budget, self._score)
 
     @torch.no_grad()
     def _score(self, prompts: Sequence[Prompt]) -> list[np.ndarray]:
-        states = self._backbone.states([prompt.ids for prompt in prompts], self._layers)
-        return self._adapter.by_prompt(states, prompts)
+        states = self.backbone.states([prompt.ids for prompt in prompts], self.layers)
+        return self.adapter.by_prompt(states, prompts)

@@ -24,7 +24,7 @@ CLASSES: tuple[Person, ...] = ("I", "you", "he", "she", "they", "we")
 class SentenceModel(nn.Module):
     """Reads `[CLS] left context [SEP] the line [SEP] right context`."""
 
-    def __init__(self, encoder: Path, attention: str = "sdpa") -> None:
+    def __init__(self, encoder: Path) -> None:
         super().__init__()
         self.tokenizer = load_tokenizer(encoder)
         self._start, self._end = (self.tokenizer.token_to_id(t) for t in ("[CLS]", "[SEP]"))
@@ -33,7 +33,7 @@ class SentenceModel(nn.Module):
         logging.set_verbosity_error()
         logging.disable_progress_bar()
         self.bert = AutoModel.from_pretrained(
-            encoder, add_pooling_layer=False, attn_implementation=attention, use_safetensors=True
+            encoder, add_pooling_layer=False, use_safetensors=True
         )
         self.head = nn.Linear(self.bert.config.hidden_size, len(CLASSES))
 
@@ -73,7 +73,7 @@ class SentenceClassifier:
         scores: list[np.ndarray | None] = [_unchanged(window) for window in windows]
         asked = [n for n, w in enumerate(windows) if any(s.person in CLASSES for s in w.line.slots)]
         for index, row in zip(asked, self.predict([windows[n] for n in asked]), strict=True):
-            scores[index] = None if row is None else _overridden(windows[index], row)
+            scores[index] = None if row is None else overridden(windows[index], row)
         return scores
 
     def predict(self, windows: Sequence[Window]) -> list[np.ndarray | None]:
@@ -90,9 +90,9 @@ def _unchanged(window: Window) -> np.ndarray:
     return np.where(own, 0.0, -np.inf)
 
 
-def _overridden(window: Window, row: np.ndarray) -> np.ndarray:
+def overridden(window: Window, row: np.ndarray) -> np.ndarray:
     scores, slots = _unchanged(window), window.line.slots
-    first = next(slot.person for slot in slots if slot.person in CLASSES)
+    first = next((slot.person for slot in slots if slot.person in CLASSES), None)
     predicted = np.array([row[CLASSES.index(p)] if p in CLASSES else -np.inf for p in PERSONS])
     scores[[slot.person == first for slot in slots]] = predicted
     return scores
