@@ -89,9 +89,16 @@ def agreeing_verbs(sentence: Sentence, pronoun: Token) -> Iterator[Token]:
     ):
         return
     heads = {head for head, rel in pronoun.enhanced if rel in SUBJECTS}
+    # In "the goal is that he wins", one head has two subjects. The first copula is the outer's.
+    layered = {token.head for token in tokens if token.relation == "nsubj:outer"}
+    outer = {
+        next((t.number for t in tokens if t.head == head and t.relation == "cop"), "")
+        for head in layered
+    }
     for token in tokens:
         helps = token.head in heads and token.relation in ("aux", "aux:pass", "cop")
-        if (helps or token.number in heads) and token.feats.get("Mood") == "Ind":
+        same_layer = (token.number in outer) == (pronoun.relation == "nsubj:outer")
+        if (helps or token.number in heads) and same_layer and token.feats.get("Mood") == "Ind":
             yield token
 
 
@@ -114,7 +121,7 @@ def allowed_forms(verb: Token, old: Person, new: Person) -> set[str]:
 
 
 def normal(form: str) -> str:
-    return form.strip().lower().replace("’", "'")
+    return form.strip().lower().replace("’", "'").replace("´", "'")
 
 
 def judge(

@@ -202,7 +202,7 @@ def _is_argument(word: Word) -> bool:
         word = word.head
     if word.dep == "pobj":
         return word.head.head.is_verb
-    return word.dep in ("dobj", "dative", *SUBJECT_DEPS) and not word.head.child("attr")
+    return word.head.is_verb and not word.head.child("attr")
 
 
 def _sole_member(figures: Sequence[Figure]) -> Member | None:

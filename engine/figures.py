@@ -9,6 +9,7 @@ from ..schemas.cast import Member
 from ..schemas.persons import Person
 from ..schemas.records import Line
 from .rewriter import Reading
+from .rewriter.inflection import is_known_word
 from .rewriter.lexicon import FEMALE_NOUNS, MALE_NOUNS, word_set
 from .rewriter.syntax import Word
 
@@ -121,7 +122,9 @@ def _is_someone(word: Word) -> bool:
         return False
     if word.low in _PEOPLE or word.low in MALE_NOUNS or word.low in FEMALE_NOUNS:
         return True
-    if word.tag != "NNP" or word.low in _NOT_NAMES or _is_addressed(word):
+    # The tagger takes many Japanese names for common nouns.
+    named = word.tag == "NNP" or (word.text.istitle() and not is_known_word(word))
+    if not named or word.low in _NOT_NAMES or _is_addressed(word):
         return False
     if word.child("det").low in ("a", "an", "the"):
         return False

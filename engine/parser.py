@@ -110,7 +110,10 @@ async def _download(name: str, series: str, scratch: Path) -> Path:
         records = [record for source in found for record in source]
         if records:
             newest = max(records, key=lambda record: (record.version, record.build_number))
-            await download_and_extract(client, newest.url, package, newest.sha256)
+            digest, _ = await download_and_extract(client, newest.url, package)
+            # Its expected_sha argument lets a wrong file through.
+            if digest != newest.sha256:
+                raise ValueError("the download does not match its checksum")
     except Exception as error:  # rattler's errors share no narrower base.
         raise ModelError(
             f"Can't fetch the spaCy model {name} from {_CHANNEL}: {error}\n"

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from ...schemas.persons import PERSON_OF, Person
 from .declined import Declined
-from .inflection import AGREEMENT, lemma
-from .lexicon import BE, FEMALE_NOUNS, FINITE_AUXILIARIES, MALE_NOUNS, NEGATIONS, word_set
+from .inflection import AGREEMENT
+from .lexicon import FEMALE_NOUNS, FINITE_AUXILIARIES, MALE_NOUNS, NEGATIONS, word_set
 from .mentions import Mention
 from .referents import (
     THIRD_PERSONS,
@@ -55,8 +55,21 @@ def check_sense(group: Sequence[Mention], new: Person) -> None:
         owner, predicates = tied_to_noun(mention), _predicates(mention)
         if any(noun.low in contrary for noun in (owner, *predicates)):
             raise Declined("gender_clash")
+        if mention.person == "they" and new in _SINGULAR and _follows_plural_owner(mention):
+            raise Declined("number_clash")
         if new == "they" and (owner.tag == "NNP" or any(map(_names_one_person, predicates))):
             raise Declined("number_clash")
+
+
+def _follows_plural_owner(mention: Mention) -> bool:
+    """As in "men in their fifties" and "the boys lost their way"."""
+    if mention.role != "determiner":
+        return False
+    phrase = mention.word.head
+    described = (
+        phrase.head.head if phrase.dep == "pobj" and phrase.head.low == "in" else phrase.head
+    )
+    return any(noun.tag in ("NNS", "NNPS") for noun in (described, local_subject(mention.word)))
 
 
 def _merges(mention: Mention, new: Person, others: Mapping[Mention, Person]) -> bool:
@@ -160,6 +173,7 @@ def _needs_plural(mention: Mention) -> bool:
         noun.tag in ("NNS", "NNPS")
         and noun.low.endswith(("s", "people", "men", "children"))
         and not _is_amount(noun)
+        and noun.ahead(2) != "friends with"
         for noun in _predicates(mention)
     )
 
@@ -200,8 +214,8 @@ def _predicates(mention: Mention) -> list[Word]:
     return [
         noun
         for verb in verbs
-        if verb.low in BE or lemma(verb) in ("become", "remain")
-        for noun in verb.all("attr")
+        for noun in verb.all("attr", "oprd")
+        if noun.is_noun and not verb.child("dobj")
     ]
 
 

@@ -124,6 +124,8 @@ def _has_object(verb: Word) -> bool:
         return False
     if after.low in ("this", "these") and after.head.dep == "npadvmod":
         return False
+    if after.low in DETERMINERS and after.head.dep == "nsubj" and verb.dep == "advcl":
+        return False
     if after.low in _OBJECT_STARTS or after.ahead(2) in ("so much", "so many", "too much"):
         return True
     if (

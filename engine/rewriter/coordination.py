@@ -14,26 +14,19 @@ from .inflection import (
 from .lexicon import (
     BE,
     COORDINATORS,
-    DETERMINERS,
     DO,
     FINITE_AUXILIARIES,
     HAVE,
     MODALS,
     NEGATIONS,
-    OBJECT_FORMS,
     word_set,
 )
+from .noun_or_verb import is_verb_after_all
 from .syntax import AUX_DEPS, NOTHING, SUBJECT_DEPS, Word
 
 _LINKS = COORDINATORS | word_set(", ; - -- — – ... so (")
 _FREQUENCY = word_set("never often usually always rarely seldom sometimes still also now")
 _STATIVE = word_set("want need like love hate hope wish prefer believe intend")
-# Also nouns, but verbs when an object follows: "likes tea and loves coffee".
-_LIKELY_VERBS = word_set(
-    """want wants need needs like likes love loves hate hates hope hopes drink drinks plays
-    watches studies plans wishes promises attempts uses makes takes"""
-)
-_SEEMING = word_set("look act sound feel seem behave talk")
 _ORDERS = (
     "thank you", "thank god", "thank goodness", "guess what", "mind you", "trust me", "believe me",
     "feel free", "take care", "let 's", "let me", "do n't forget", "do n't worry", "do n't tell",
@@ -57,6 +50,8 @@ def shared_verbs(subject: Word, first: Word, agreement: Agreement) -> list[Word]
 def _lacks_subject(word: Word) -> bool:
     if word.is_clitic or word.low in ("please", "thanks") or word.opens_compound:
         return False
+    if word.tag == "VB" and not is_known_verb(word):
+        return False
     clause, link = word.clause, _link(word)
     own = clause.subject
     if link and _reads_as_verb(word):
@@ -79,6 +74,8 @@ def _link(verb: Word) -> Word:
         return _link(word.prev) if word.next is verb and prefixed else NOTHING
     if word.low in _LINKS:
         return word
+    if verb.prev.prev.prev.ahead(3) == "as well as":
+        return verb.prev
     follows_clause = verb.prev.low == "then" and not word.is_verb and word.tag != "PRP"
     return verb.prev if follows_clause else NOTHING
 
@@ -92,32 +89,7 @@ def _reads_as_verb(word: Word) -> bool:
         return not asks and after.low not in ("i", "he", "she", "we", "they")
     if word.is_verb:
         return word.dep not in ("amod", "compound", "prep", "intj")
-    if word.low == "like":
-        # Not "at home and like a child", where it compares.
-        joined = word.prev.low in COORDINATORS or word.prev.low == "really"
-        return joined and word.dep == "conj" and word.head.is_verb and word.head.low not in _SEEMING
-    if not is_known_verb(word) or not (word.is_noun or word.tag == "JJ"):
-        return False
-    if after.low in OBJECT_FORMS:
-        return True
-    if after.low in DETERMINERS and after.head.dep not in ("npadvmod", *SUBJECT_DEPS):
-        return word.is_noun
-    if word.low in _LIKELY_VERBS:
-        if after.low == "to" and after.next.tag == "VB":
-            return True
-        if word.prev.low in COORDINATORS and (after.is_noun or after.tag == "JJ"):
-            return after.low not in ("song", "songs", "story", "stories", "letters")
-    bare = not word.all("det", "amod", "compound", "poss", "nummod")
-    return word.is_noun and bare and word.dep == "conj" and _joins_verb(word)
-
-
-def _joins_verb(word: Word) -> bool:
-    head = word.head
-    if head.is_verb:
-        return head.low not in BE and head.tag != "VBG"
-    return head.is_noun and (
-        bool(head.subject) or (head.dep == "conj" and _joins_verb(head) and is_known_verb(head))
-    )
+    return is_verb_after_all(word)
 
 
 def _belongs_to(verb: Word, subject: Word, first: Word) -> bool:
@@ -226,7 +198,7 @@ def _sibling(verb: Word) -> Word:
         return NOTHING
     for above in verb.clause.ancestors():
         heads_list = above.dep != "conj" or above.subject or above.child(*AUX_DEPS)
-        if above.is_verb and above.dep not in ("acomp", "amod", "pcomp") and heads_list:
+        if above.is_verb and above.dep not in ("acomp", "amod", "pcomp", "acl") and heads_list:
             return above
     return NOTHING
 

@@ -36,6 +36,7 @@ _FEELINGS = word_set(
     grateful thankful excited convinced determined reluctant anxious ashamed"""
 )
 _TOUGH = word_set("easy hard difficult fun simple safe comfortable tough impossible nice expensive")
+_SELF_SUFFICIENT = word_set("say tell know work live go sleep walk breathe travel swim decide")
 _AMBIENCE = word_set("nice cool fine beautiful quiet noisy bright")
 _QUESTIONS = word_set("if whether what why how when where")
 _JUDGING = word_set("find make think consider believe deem feel")
@@ -104,6 +105,7 @@ def _acts_further(verb: Word) -> bool:
 
 def _is_dummy_copula(verb: Word, predicate: Word | None) -> bool:
     after = verb.past_adverbs()
+    after = after.past_adverbs() if after.low == "it" else after
     if after.low == "because" or (after.low in ("that", "like", "as") and after.dep == "mark"):
         return True
     if predicate is None:
@@ -136,6 +138,8 @@ def _postpones_subject(verb: Word, predicate: Word) -> bool:
         or _has_clause(predicate)
     ):
         return True
+    if after.low == "that" and after.dep == "mark":
+        return True
     if predicate.low in _CONTROL:
         return False
     if predicate.tag.startswith("JJ") and (after.low in _QUESTIONS or after.tag == "VBG"):
@@ -153,7 +157,7 @@ def _lacks_object(infinitive: Word, predicate: Word) -> bool:
         return infinitive.dep == "relcl" and predicate.low in ("place", "thing", "way", "book")
     ends = infinitive.next.is_break or infinitive.next.low in ("and", "but")
     tough = predicate.low in _TOUGH or predicate.prev.low == "too"
-    return ends and tough and infinitive.low not in ("say", "tell", "know")
+    return ends and tough and infinitive.low not in _SELF_SUFFICIENT
 
 
 def _is_dummy_object(it: Word) -> bool:

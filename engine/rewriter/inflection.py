@@ -63,6 +63,8 @@ def is_invariable(verb: Word) -> bool:
         return False
     if form in MODALS or form in _MOSTLY_PAST or form in SAME_IN_PAST or form == "ai":
         return True
+    if verb.ahead(2) == "use to" and verb.next.next.tag == "VB" and verb.dep != "relcl":
+        return True  # For "used to".
     if form in ("need", "dare") and verb.next.low in ("n't", "nt", "not"):
         return True
     if "VB" in _tags(form):
@@ -89,6 +91,10 @@ def is_participle(verb: Word) -> bool:
 
 def is_known_verb(word: Word) -> bool:
     return bool(_tags(word.low))
+
+
+def is_known_word(word: Word) -> bool:
+    return bool(getAllLemmas(word.low))
 
 
 def lemma(verb: Word) -> str:

@@ -16,7 +16,7 @@ FINITE_AUXILIARIES = (BE | HAVE | DO | MODALS | {"ai"}) - {"be", "been", "being"
 
 RUN_TOGETHER = word_set("wanna dunno gonna gotta gon")
 
-COORDINATORS = word_set("and but or nor yet & plus")
+COORDINATORS = word_set("and but or nor yet & plus n")
 SUBORDINATORS = word_set(
     "if when whenever while because although though unless whether whereas where wherever why how"
 )

@@ -138,7 +138,9 @@ def _her_determines(word: Word) -> bool:
 
 def _completes_object(verb: str, her: Word, thing: Word) -> bool:
     """The parser's "her move" or "her president" may be what she does or becomes."""
-    if her.tag == "PRP" and (verb in _BENEFITING or her.next.is_adverb):
+    if her.tag == "PRP" and (
+        verb in _BENEFITING or (her.next.is_adverb and thing is her.next.next)
+    ):
         return True
     if thing is not her.next or thing.child("ccomp") or thing.dep in SUBJECT_DEPS:
         return False

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from ...schemas.persons import PERSON_OF
-from .inflection import AGREEMENT
+from .inflection import AGREEMENT, lemma
 from .lexicon import BE, SPEECH_VERBS, word_set
 from .mentions import Mention
 from .subjects import is_tag
@@ -13,7 +13,12 @@ THIRD_PERSONS = ("he", "she", "it", "they")
 
 # "He looked behind him" and "he took it with him" speak of one man. "He spoke to him" does not.
 _PLACES = word_set("behind around beside before above below beneath near under within inside")
-_CARRYING = word_set("with on about")
+_CARRYING = word_set("take bring carry have keep")
+_OCCASIONS = word_set(
+    """dinner lunch breakfast drink drinks coffee tea talk chat conversation meeting fight argument
+    problem problems trouble fun date appointment relationship affair child children walk picture
+    photo sex time word"""
+)
 
 
 def referent(
@@ -152,19 +157,10 @@ def _is_snug(word: Word) -> bool:
     if preposition.low in _PLACES or preposition.prev.ahead(2) in ("front of", "ahead of"):
         return True
     verb = preposition.head if preposition.head.is_verb else preposition.head.head
-    carries = verb.low.startswith(("t", "br", "carr", "ha", "ke")) and verb.low in _CARRY_VERBS
-    return preposition.low in _CARRYING and carries and verb.child("dobj").low not in _OCCASIONS
-
-
-_CARRY_VERBS = word_set(
-    """take takes took taken taking bring brings brought bringing carry carries carried carrying
-    have has had keep keeps kept"""
-)
-_OCCASIONS = word_set(
-    """dinner lunch breakfast drink drinks coffee tea talk chat conversation meeting fight argument
-    problem problems trouble fun date appointment relationship affair child children walk picture
-    photo sex time word"""
-)
+    if lemma(verb) == "have" and preposition.low in ("in", "to") and verb.child("dobj"):
+        return True
+    carries = preposition.low in ("with", "on", "about") and lemma(verb) in _CARRYING
+    return carries and verb.child("dobj").low not in _OCCASIONS
 
 
 def _understood_subject(verb: Word) -> Word:

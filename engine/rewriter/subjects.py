@@ -3,7 +3,7 @@
 Word order settles most cases more surely than the parse, which decides the rest.
 """
 
-from .inflection import Agreement, agrees, is_known_verb
+from .inflection import Agreement, agrees, is_known_verb, is_known_word
 from .lexicon import (
     ADVERBS,
     BE,
@@ -45,6 +45,8 @@ def finite_verb(subject: Word, agreement: Agreement) -> Word:
         return beside if beside.low == "better" else beside.prev
     if beside.low == "like" and not beside.is_verb and beside.past_adverbs().is_verb:
         beside = beside.past_adverbs()
+    if not is_known_word(beside) and not agrees(beside, agreement) and is_known_verb(beside.next):
+        beside = beside.next
     while beside.opens_compound:
         beside = beside.next.next
     if is_known_verb(beside):

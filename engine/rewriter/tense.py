@@ -39,6 +39,9 @@ def is_present(verb: Word, siblings: Sequence[Word]) -> bool:
         return True
     if _is_conditional(verb) and verb.head.is_verb:
         return not _is_past(_tensed(verb.head)) and _tensed(verb.head).low not in _UNREAL
+    narrated = verb.dep == "conj" and verb.head.tag in ("VBZ", "VBP") and verb.head.low not in BE
+    if narrated and lemma(verb.head) not in _RESULTS:
+        return True
     for clause in verb.all("advcl"):
         if _is_conditional(clause) and _tensed(clause).tag in ("VBP", "VBZ"):
             return True
@@ -91,7 +94,8 @@ def _is_demanded(verb: Word, subject: Word) -> bool:
         return False
     if lemma(trigger) in ("insist", "suggest"):
         # Both also report facts: "the tests suggest that they have flu".
-        return verb.low not in _RESULTS and trigger.subject.tag not in ("NNS", "DT")
+        advises = lemma(trigger) == "suggest" and trigger.subject.low in ("i", "we")
+        return advises or (verb.low not in _RESULTS and trigger.subject.tag not in ("NNS", "DT"))
     return has_that or lemma(trigger) not in ("ask", "order", "advise", "urge", "require")
 
 
