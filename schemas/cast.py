@@ -128,13 +128,7 @@ def _csv_entries(text: str, name: str) -> Iterator[tuple[str, Mapping[str, Any]]
                     break
             else:
                 continue
-            known = (*_FIELDS, "version", "note", "")
-            for column in header:
-                if column not in known or (column and header.count(column) > 1):
-                    raise InputError(
-                        f"{name}, line {rows.line_num}: unknown or repeated column {column!r}. "
-                        f"Use {', '.join(known[:-1])}, each once at most."
-                    )
+            _check_header(header, f"{name}, line {rows.line_num}")
             for row in rows:
                 place = f"{name}, line {rows.line_num}"
                 cells = [cell.strip() for cell in row]
@@ -153,6 +147,18 @@ def _csv_entries(text: str, name: str) -> Iterator[tuple[str, Mapping[str, Any]]
         f"{name}: no header has a 'pronouns' column. Start with the line en,ja,pronouns "
         "and save the file as UTF-8."
     )
+
+
+def _check_header(header: list[str], place: str) -> None:
+    """Other columns are ignored, but not a misspelt doc_id: it would declare for every document."""
+    for column in header:
+        if column in _FIELDS and header.count(column) > 1:
+            raise InputError(f"{place}: the column {column!r} is there twice. Keep one.")
+    if "en" not in header and "ja" not in header:
+        raise InputError(f"{place}: no column holds names. Call one en or ja.")
+    for column in header:
+        if column.startswith("doc") and "doc_id" not in header:
+            raise InputError(f"{place}: unknown column {column!r}. Call it doc_id.")
 
 
 def _csv_entry(cells: Mapping[str, str], place: str) -> dict[str, Any]:
@@ -187,7 +193,8 @@ def _strings(entry: Mapping[str, Any], key: str, place: str) -> tuple[str, ...]:
     allowed = (str, int) if key == "doc_id" else (str,)
     if any(type(item) not in allowed for item in values):
         raise InputError(f"{place}: {key} is {value!r}. Give a quoted string or a list of them.")
-    return tuple(dict.fromkeys(text for item in values if (text := str(item).strip())))
+    texts = (str(item).strip() if key == "doc_id" else " ".join(item.split()) for item in values)
+    return tuple(dict.fromkeys(filter(None, texts)))
 
 
 def _person(pronouns: object, place: str) -> Person:

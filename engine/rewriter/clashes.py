@@ -141,7 +141,7 @@ def _clashes_in_number(mention: Mention, new: Person) -> bool:
 
 
 def _has_noun_attached(word: Word) -> bool:
-    """ "You guys", "we Japanese", "you two"."""
+    """As in "you guys", "we Japanese" and "you two"."""
     after = word.next
     if not (after.is_noun or after.tag == "CD"):
         return False
@@ -220,7 +220,7 @@ def _predicates(mention: Mention) -> list[Word]:
 
 
 def _is_address(mention: Mention) -> bool:
-    """ "Hey, you!", "You there", "Don't you dare."."""
+    """As in "hey, you!" and "don't you dare"."""
     word = mention.word
     if mention.role == "object":
         return word.prev.is_break or word.prev.tag == "UH"

@@ -25,7 +25,8 @@ from .noun_or_verb import is_verb_after_all
 from .syntax import AUX_DEPS, NOTHING, SUBJECT_DEPS, Word
 
 _LINKS = COORDINATORS | word_set(", ; - -- — – ... so (")
-_FREQUENCY = word_set("never often usually always rarely seldom sometimes still also now")
+_HABITUAL = word_set("often usually rarely seldom sometimes")
+_FREQUENCY = _HABITUAL | word_set("never always still also now")
 _STATIVE = word_set("want need like love hate hope wish prefer believe intend")
 _ORDERS = (
     "thank you", "thank god", "thank goodness", "guess what", "mind you", "trust me", "believe me",
@@ -176,7 +177,7 @@ def _is_finite(verb: Word, first: Word) -> bool:
     if "to" in auxiliaries or (
         sibling.tag == "VB" and sibling is not first.clause and not auxiliaries
     ):
-        return contrast or surely
+        return contrast or surely or verb.prev.low in _HABITUAL
     if auxiliaries & (MODALS | DO) or first.low in MODALS or first.low in ("better", "best"):
         if first.index < first.clause.subject.index or link in ("or", "nor"):
             return False
@@ -187,8 +188,12 @@ def _is_finite(verb: Word, first: Word) -> bool:
         return verb.tag == "VBP" and verb.low not in SAME_IN_PAST
     simple = sibling.tag in ("VBP", "VB") or verb.low in SAME_IN_PAST or verb.low in HAVE
     if verb.tag == "VB" and not (simple or surely or contrast or verb.prev.low in _FREQUENCY):
-        # "I have sent my resume and cover letter."
-        raise Declined("unclear_agreement")
+        between = (word for word in verb.preceding() if word.index > sibling.index)
+        if any(word.low == "to" and word.next.tag == "VB" for word in between):
+            return False
+        if verb.next.is_noun or sibling.tag != "VBD":
+            # "I have sent my resume and cover letter."
+            raise Declined("unclear_agreement")
     return True
 
 

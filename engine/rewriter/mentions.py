@@ -7,7 +7,15 @@ from ...schemas.persons import FORMS, PERSON_OF, ROLES, Person, Role
 from .dummy_it import is_dummy
 from .idioms import is_fixed
 from .inflection import AGREEMENT, is_base_form, is_known_verb, lemma
-from .lexicon import COORDINATORS, DETERMINERS, FINITE_AUXILIARIES, OBJECT_FORMS, word_set
+from .lexicon import (
+    BE,
+    COORDINATORS,
+    DETERMINERS,
+    FINITE_AUXILIARIES,
+    MODALS,
+    OBJECT_FORMS,
+    word_set,
+)
 from .subjects import is_subject, is_tag
 from .syntax import SUBJECT_DEPS, Voice, Word
 
@@ -29,6 +37,7 @@ _MOSTLY_NOUNS = word_set(
     """mother father husband friend team people baby dog cat hair hand head heart name way day bed
     point mark debut living home case choice wish fortune face voice body career"""
 )
+_RANKINGS = word_set("first second third fourth fifth last best worst favorite favourite")
 _ESCORTING = word_set("take bring drive walk send carry escort follow welcome get")
 _HURTING = word_set("hurt turn break injure scratch rub strain arch straighten pat stroke wash")
 
@@ -58,7 +67,7 @@ def find_mentions(words: Sequence[Word]) -> list[Mention]:
 
 
 def _is_misspelt(word: Word) -> bool:
-    """ "Its", "your" or "their" for "it's", "you're" or "there"."""
+    """Writers put "its", "your" and "their" for "it's", "you're" and "there"."""
     if word.low not in ("its", "your", "their") or word.next.low in COORDINATORS:
         return False
     if _starts_no_noun(word.next) and not word.next.is_break:
@@ -102,6 +111,8 @@ def _his_determines(word: Word) -> bool:
         return True
     if _starts_no_noun(after):
         return False
+    if after.low in MODALS and after.past_adverbs().tag == "VB":
+        return False
     if after.tag in ("VBD", "VBN") and after.next.is_break and word.prev.low == "of":
         return False
     if after.tag in ("VBZ", "VBD", "VBP", "IN") or (after.is_adverb and after.next.is_break):
@@ -123,6 +134,8 @@ def _her_determines(word: Word) -> bool:
     if after.low == "back" and (before.tag == "IN" or verb in _HURTING):
         return True
     if after.low in ("best", "utmost", "hardest") and verb in ("do", "try", "at", "give"):
+        return True
+    if before.low in BE and after.low in _RANKINGS:
         return True
     if word.dep != "poss":
         lone_noun = after.is_noun and after.dep not in ("npadvmod", *SUBJECT_DEPS)

@@ -12,7 +12,7 @@ _ACTIONS = word_set(
     whisper sob stare look glance listen wait pause turn return leave exit run walk jump fall swim
     dive sleep rest relax sing dance cook dial fire shoot aim knock pull push throw kick bite lie
     cheat win score pass fail try drive ride fly hide escape reply answer bow kneel stand stop
-    start talk travel study practice sip swallow cough sneeze yawn snore"""
+    start talk travel study practice sip swallow cough sneeze yawn snore shave shower read"""
 )
 # Verbs before these prepositions: "makes toys and lives in Leeds".
 _FRAMES = {
@@ -53,7 +53,7 @@ def is_verb_after_all(word: Word) -> bool:
         return False
     if joined and word.prev.prev.tag == ("VBZ" if word.tag == "NNS" else "VBP"):
         return True
-    one_thing = word.head.tag in ("NN", "PRP") and (
+    one_thing = (word.head.tag in ("NN", "PRP") or word.tag == "NN") and (
         word.head.all("det", "poss") or word.head.tag == "PRP"
     )
     if joined and base in _ACTIONS and word.dep == "conj" and one_thing:

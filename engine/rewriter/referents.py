@@ -170,6 +170,8 @@ def _understood_subject(verb: Word) -> Word:
             verb = verb.head if verb.dep == "acomp" else verb
             if verb.child("dobj"):
                 return NOTHING
+        elif verb.dep == "advcl" and verb.tag == "VB" and not verb.child("aux"):
+            return NOTHING  # An order, as in "ask him, he knows".
         elif verb.dep in ("xcomp", "advcl", "conj"):
             if verb.dep != "conj" and (controller := _controller(verb.head, verb)):
                 return controller

@@ -71,11 +71,16 @@ def _starts_sentence(word: Word) -> bool:
         return True
     if marks.endswith(("...", "…", ",", ";")):
         return False
+    if marks[:1] in ("?", "!") and word.prev.tag == "''" and word.next.low in SPEECH_VERBS:
+        return False
     if _ENDS_SENTENCE & set(marks) or marks.endswith("]"):
         return True
     if marks[-1:] in _OPENING_MARKS and word.prev.tag != "''" and marks[0] != "，":
         return len(marks) > 1 or before.low in SPEECH_VERBS or before.tag != "IN"
-    # An abbreviation's full stop may end the sentence too.
+    if not marks and before.text.endswith("."):
+        # An abbreviation's full stop ends "He lives in the U.S.", and not "In the U.S.".
+        earlier = list(word.preceding())
+        return any(w.is_verb for w in earlier) and earlier[-1].tag not in ("IN", "WRB")
     return word.sentence != word.prev.sentence and not marks.endswith(("-", "—", "–", "("))
 
 

@@ -108,7 +108,10 @@ def is_subject(word: Word, agreement: Agreement) -> bool:
     if first is not word or word.child("conj"):
         return bool(aux) or clause.tag in ("VBP", "VBZ", "VBD")
     if not verb or not (agrees(verb, agreement) or verb.low == "were"):
-        return word.prev.is_break or word.prev.low in SUBORDINATORS | COORDINATORS
+        excepted = word.prev.low == "but" and verb.tag == "VBZ"
+        return not excepted and (
+            word.prev.is_break or word.prev.low in SUBORDINATORS | COORDINATORS
+        )
     if verb.low in _NEVER_INFINITIVE or verb.tag == "VBZ":
         return True
     if word.prev.low in _TAKE_BARE_INFINITIVE:
@@ -160,7 +163,7 @@ def _next_past_modifiers(subject: Word) -> Word:
 
 
 def _is_surely_adverb(word: Word) -> bool:
-    """ "Long" is one in "I long ago left", and not in "I long for home"."""
+    """The word "long" is one in "I long ago left", and not in "I long for home"."""
     if word.low in RUN_TOGETHER or not word.is_adverb:
         return False
     return word.low in ADVERBS or not is_known_verb(word) or word.past_adverbs().is_verb

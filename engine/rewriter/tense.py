@@ -8,7 +8,7 @@ from .syntax import AUX_DEPS, Word
 
 _HABITUAL = word_set(
     """usually often always sometimes normally generally regularly rarely seldom typically
-    frequently occasionally daily weekly nowadays everyday"""
+    frequently occasionally daily weekly nowadays everyday now"""
 )
 _PERIODS = word_set("day days morning evening night week weekend month year time summer winter")
 _PAST_TIMES = word_set("yesterday ago last once earlier")
