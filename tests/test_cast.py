@@ -130,6 +130,7 @@ TIRED = "疲れていた。|He was tired."
         (["亜紀は忙しいと言った。|Aki says he is busy."], "Aki says she is busy."),
         (["亜紀は医者だ。|They are a doctor."], "She is a doctor."),
         (["亜紀が来た。|Akii came.", TIRED], "She was tired."),
+        (["来た。|Ākī came.", TIRED], "She was tired."),
         (["亜紀は京都で生まれた。|Aki was born in Kyoto.", TIRED], "She was tired."),
         (["亜紀は為時の娘。|Aki was the daughter of Tametoki.", TIRED], "She was tired."),
         (

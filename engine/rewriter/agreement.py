@@ -58,6 +58,8 @@ def _may_have_verb(subject: Word, old: Agreement) -> bool:
     after = next((word for word in subject.following() if not word.is_break), None)
     if after and after.low == subject.low:
         return False
+    if subject.low == "i" and subject.next.is_noun:
+        return True
     if subject.low in ("you", "it") or (
         not subject.next and subject.prev.low not in ("than", "as")
     ):

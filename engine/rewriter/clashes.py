@@ -17,7 +17,7 @@ from .referents import (
     tied_to_noun,
 )
 from .subjects import finite_verb, inverted_auxiliary, partners
-from .syntax import AUX_DEPS, SUBJECT_DEPS, Word
+from .syntax import AUX_DEPS, NOTHING, SUBJECT_DEPS, Word
 
 _SINGULAR = ("I", "he", "she", "it")
 _SPEAKERS = ("I", "we")
@@ -50,26 +50,48 @@ def check_grammar(group: Sequence[Mention], new: Person, others: Mapping[Mention
 
 def check_sense(group: Sequence[Mention], new: Person) -> None:
     """Raises Declined for "She is my father", which is grammatical and almost surely wrong."""
-    contrary = {"he": FEMALE_NOUNS, "she": MALE_NOUNS}.get(new, frozenset())
     for mention in group:
         owner, predicates = tied_to_noun(mention), _predicates(mention)
-        if any(noun.low in contrary for noun in (owner, *predicates)):
+        genders = {_gender(noun) for noun in (owner, _described(mention), *predicates)}
+        if new in ("he", "she") and (genders - {None, new} or _has_antecedent(mention, new)):
             raise Declined("gender_clash")
-        if mention.person == "they" and new in _SINGULAR and _follows_plural_owner(mention):
+        if mention.person == "they" and new in _SINGULAR and _has_plural_owner(mention):
             raise Declined("number_clash")
         if new == "they" and (owner.tag == "NNP" or any(map(_names_one_person, predicates))):
             raise Declined("number_clash")
 
 
-def _follows_plural_owner(mention: Mention) -> bool:
-    """As in "men in their fifties" and "the boys lost their way"."""
+def _gender(noun: Word) -> Person | None:
+    words = {noun.low, *(word.low for word in noun.all("amod"))}
+    if "male" in words or noun.low in MALE_NOUNS:
+        return "he"
+    return "she" if "female" in words or noun.low in FEMALE_NOUNS else None
+
+
+def _has_antecedent(mention: Mention, new: Person) -> bool:
+    """In "my husband said he was hungry", nobody else is there to be "she"."""
+    if mention.role == "object":
+        return False
+    earlier = [word for word in mention.word.preceding() if word.voice == mention.voice]
+    if any(_gender(word) == new or PERSON_OF.get(word.low) == new for word in earlier):
+        return False
+    return any(word.dep in SUBJECT_DEPS and _gender(word) == mention.person for word in earlier)
+
+
+def _described(mention: Mention) -> Word:
+    """The man of "a man in his fifties"."""
+    preposition = mention.word.prev
+    is_age = mention.role == "determiner" and preposition.low == "in"
+    return preposition.prev if is_age and preposition.head is preposition.prev else NOTHING
+
+
+def _has_plural_owner(mention: Mention) -> bool:
+    """As in "men in their fifties" and "Ken and Aki lost their way"."""
     if mention.role != "determiner":
         return False
-    phrase = mention.word.head
-    described = (
-        phrase.head.head if phrase.dep == "pobj" and phrase.head.low == "in" else phrase.head
-    )
-    return any(noun.tag in ("NNS", "NNPS") for noun in (described, local_subject(mention.word)))
+    subject = local_subject(mention.word)
+    joint = subject.is_noun and bool(subject.child("conj"))
+    return joint or any(noun.tag in ("NNS", "NNPS") for noun in (_described(mention), subject))
 
 
 def _merges(mention: Mention, new: Person, others: Mapping[Mention, Person]) -> bool:
@@ -135,6 +157,8 @@ def _clashes_in_number(mention: Mention, new: Person) -> bool:
         return True
     if old not in _SINGULAR and new in _SINGULAR:
         return _needs_plural(mention)
+    if old == "it" and new != "they" and new != "we":
+        return any(_is_plural(noun) for noun in _predicates(mention))
     if old != "they" and new == "we":
         return any(_names_one_person(noun) for noun in _predicates(mention))
     return False
@@ -169,13 +193,7 @@ def _needs_plural(mention: Mention) -> bool:
     for later in word.following():
         if later.ahead(2) in ("each other", "one another") and local_subject(later) is word:
             return True
-    return any(
-        noun.tag in ("NNS", "NNPS")
-        and noun.low.endswith(("s", "people", "men", "children"))
-        and not _is_amount(noun)
-        and noun.ahead(2) != "friends with"
-        for noun in _predicates(mention)
-    )
+    return any(_is_plural(noun) for noun in _predicates(mention))
 
 
 def _is_floating(word: Word) -> bool:
@@ -191,8 +209,11 @@ def _is_floating(word: Word) -> bool:
     return word.next.low not in ("right", "set", "over", "alone", "about")
 
 
-def _is_amount(noun: Word) -> bool:
-    return bool(noun.child("nummod")) and noun.low in _UNITS
+def _is_plural(noun: Word) -> bool:
+    """Not "ten dollars" or "friends with Ken", which one can be, nor "Japanese"."""
+    if (noun.child("nummod") and noun.low in _UNITS) or noun.ahead(2) == "friends with":
+        return False
+    return noun.tag in ("NNS", "NNPS") and noun.low.endswith(("s", "people", "men", "children"))
 
 
 def _names_one_person(noun: Word) -> bool:

@@ -19,6 +19,7 @@ from .lexicon import (
     HAVE,
     MODALS,
     NEGATIONS,
+    WH_WORDS,
     word_set,
 )
 from .noun_or_verb import is_verb_after_all
@@ -51,7 +52,7 @@ def shared_verbs(subject: Word, first: Word, agreement: Agreement) -> list[Word]
 def _lacks_subject(word: Word) -> bool:
     if word.is_clitic or word.low in ("please", "thanks") or word.opens_compound:
         return False
-    if word.tag == "VB" and not is_known_verb(word):
+    if word.prev.low in WH_WORDS or (word.tag == "VB" and not is_known_verb(word)):
         return False
     clause, link = word.clause, _link(word)
     own = clause.subject

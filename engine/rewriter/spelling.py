@@ -9,7 +9,7 @@ from .plain import Plain
 from .syntax import Word
 
 _ENDS_SENTENCE = frozenset(".!?。！？:♪♫")
-_OPENING_MARKS = frozenset("\"“‘'「『«")
+
 # Without its apostrophe, each of these contractions would be another word.
 _OTHER_WORDS = frozenset(("were", "well", "wed", "hell", "shell", "shed", "ill", "id", "its"))
 
@@ -75,7 +75,7 @@ def _starts_sentence(word: Word) -> bool:
         return False
     if _ENDS_SENTENCE & set(marks) or marks.endswith("]"):
         return True
-    if marks[-1:] in _OPENING_MARKS and word.prev.tag != "''" and marks[0] != "，":
+    if word.voice.quote and not word.prev.voice.quote:
         return len(marks) > 1 or before.low in SPEECH_VERBS or before.tag != "IN"
     if not marks and before.text.endswith("."):
         # An abbreviation's full stop ends "He lives in the U.S.", and not "In the U.S.".
