@@ -19,8 +19,9 @@ from .windows import Text, Window
 
 _SENTENCE_END = re.compile(r"[.!?][\"”']?\s")
 _SOURCE_SENTENCE = re.compile(r"[^。！？!?]+[。！？!?]*")
-# Wholly in quotation marks, or the first or last line of a longer quotation.
-_QUOTED = re.compile(r"\s*(?:[「“«][^」”»]*[」”»]?|[^「“«]*[」”»])[。.\s]*")
+# A quotation may open on an earlier line, or close on a later one.
+_SOURCE_QUOTE = re.compile(r"[「“«][^」”»]*[」”»]?|^[^「“«]*[」”»]")
+_QUOTE_MARK = re.compile(r"[\"“”]")
 _GROUPS: dict[str, tuple[Person, ...]] = {
     "I": ("I",),
     "you": ("you",),
@@ -72,6 +73,10 @@ def evidence(
     narrated = max(0.0, 1 - 4 * (told @ _SPEAKERS + 0.5) / (len(neighbours) + 2))
     sources = [line.source, *(text.source for text, _ in neighbours)]
     narration = sum(pronouns.has("narration", source) for source in sources) / (len(sources) + 1)
+    # Translators lose quotation marks, and then any slot may be inside them.
+    said = sum(map(len, _SOURCE_QUOTE.findall(line.source))) / len(line.source)
+    marks = len(_QUOTE_MARK.findall(line.translation))
+    unsure_of_quotes = said > 0.85 or (said > 0.3 and (marks == 0 or marks % 2 == 1))
     shared = {
         "overt": overt,
         "overt_unused": overt * (1 - present),
@@ -90,7 +95,7 @@ def evidence(
             if s.quoted == slot.quoted and text.speaker == line.speaker
         )
         score = scores.classifier[index].clip(-12)
-        aloud = slot.quoted or bool(_QUOTED.fullmatch(line.source))
+        aloud = slot.quoted or unsure_of_quotes
         told_here, written = narrated * (not aloud), narration * (not aloud)
         sentence = _source_sentence(line, slot)
         flip = _GROUP["he_she"] * (slot.person in ("he", "she"))
@@ -123,6 +128,9 @@ def evidence(
                 "flip": flip * (1 - own),
                 "flip_opening": flip * shared["opening_gender"],
                 "flip_forms": flip * shared["gender_forms"],
+                "keep_written": own * written,
+                "keep_written_speaker": own * _SPEAKERS * written,
+                "keep_crowded_written": own * np.log(len(line.slots)) * written,
                 "keep_narrated": own * told_here,
                 "keep_overt": own * overt,
                 "keep_quoted": own * slot.quoted,
@@ -138,7 +146,7 @@ def evidence(
 
 
 def _source_sentence(line: Text, slot: Slot) -> str:
-    """The slot's sentence in the source: by count where the two sides have as many, else by place."""
+    """The slot's sentence in the source: by count if both sides have as many, else by place."""
     sentences = _SOURCE_SENTENCE.findall(line.source) or [line.source]
     ends = [end.end() for end in _SENTENCE_END.finditer(line.translation.rstrip())]
     number = bisect_right(ends, slot.start)
@@ -170,12 +178,17 @@ def _lean(persons: Sequence[Person]) -> np.ndarray:
 def _gender(window: Window, scores: Scores, pronouns: SourcePronouns) -> dict[str, np.ndarray]:
     """Evidence that holds a referent's gender steady through the document."""
     document = _document(window)
+    stated = any(
+        stated_genders(text.translation) or pronouns.overt(text.source) & {"he", "she"}
+        for text in document
+    )
     recent = (*window.before[-1:], window.line)
     return {
         "opening_gender": _SHE_NOT_HE * np.clip(scores.she_over_he, -4, 4) / 2,
         # A translator guesses at subjects most, so the other forms are better witnesses.
         "gender_forms": _lean([s.person for t in document for s in t.slots if s.role != "subject"]),
         "gender_overt": _lean([p for text in document for p in pronouns.overt(text.source)]),
+        "gender_unstated": _GROUP["he_she"] * (not stated),
         "gender_words": _lean([p for text in recent for p in stated_genders(text.translation)]),
     }
 

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from .markup import strip_markup
+from .markup import blank_markup, strip_markup
 from .slots import find_slots
 
 # Private-use characters: a hidden pronoun, and a hidden auxiliary.
@@ -38,9 +38,9 @@ def masked(text: str) -> str:
     for slot in reversed(slots):
         rest = text[slot.end :]
         if slot.role == "subject" and slot.person in ("he", "she", "it"):
-            verb = _THIRD_PERSON.match(rest)
+            verb = _THIRD_PERSON.match(blank_markup(rest))
             if verb:
-                rest = verb[1] + _stem(verb[2]) + rest[verb.end() :]
+                rest = rest[: verb.end(1)] + _stem(verb[2]) + rest[verb.end() :]
         text = text[: slot.start] + SLOT + rest
     text = _CONTRACTED.sub(f"{SLOT} {VERB}", tidy(text))
     text = _AFTER.sub(lambda m: f"{m[1]} {VERB}{' not' if m[2] else ''}", text)

@@ -9,6 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from ..engine.classifiers.linear import WEIGHTS as LINEAR
 from ..engine.classifiers.linear import LinearClassifier
 from ..engine.hub import ensure_encoder
 from ..engine.judge import Classifier, all_scores
@@ -60,7 +61,12 @@ def build_pack(
         with tempfile.TemporaryDirectory(dir=output.parent, prefix=".pack-") as scratch:
             folder = Path(scratch) / "pack"
             folder.mkdir()
-            run = work / _key(_trained_by(options), pronouns, not dev_files, [*map(digest, files)])
+            run = work / _key(
+                _trained_by(options),
+                pronouns.model_dump_json(),
+                not dev_files,
+                [*map(digest, files)],
+            )
             run.mkdir(exist_ok=True)
             fields = _train(corpora, dev, pronouns, encoder, options, run, folder)
             manifest = Manifest(
@@ -106,7 +112,11 @@ def _train(
         record["examples_seen"] = train_sentence(documents, encoder, options, checkpoint, folder)
         return {"classes": CLASSES, "training": record}
 
-    record["linear_slots"] = train_linear(corpora, pronouns, options, folder)
+    if not (run / LINEAR).exists():
+        train_linear(corpora, pronouns, options, folder)
+        shutil.copyfile(folder / LINEAR, run / "partial")
+        (run / "partial").replace(run / LINEAR)
+    shutil.copyfile(run / LINEAR, folder / LINEAR)
     linear = LinearClassifier(folder)
     classifier: Classifier = linear
     if encoder:

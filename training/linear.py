@@ -23,7 +23,7 @@ from .sgd import Hyperparameters, fit_sgd
 
 def train_linear(
     corpora: Sequence[Sequence[Document]], pronouns: SourcePronouns, options: Options, output: Path
-) -> int:
+) -> None:
     slots: list[tuple[Features, int]] = []
     for documents in tqdm(corpora, desc="Linear features", unit="file"):
         rng = random.Random(options.seed)
@@ -42,7 +42,6 @@ def train_linear(
         openings if both else [], 2, Hyperparameters(passes=40, l2=2e-5, seed=options.seed)
     )
     save_file(weights, output / WEIGHTS)
-    return len(slots)
 
 
 def _openings(documents: Sequence[Document]) -> Iterator[tuple[Features, int]]:
