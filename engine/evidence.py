@@ -41,11 +41,11 @@ class Scores:
     she_over_he: float
 
 
-def one_hot(*persons: Person) -> np.ndarray:
+def one_hot(*persons: str) -> np.ndarray:
     return np.array([person in persons for person in PERSONS], float)
 
 
-def _counts(weighted: Iterable[tuple[Person, float]]) -> np.ndarray:
+def _counts(weighted: Iterable[tuple[str, float]]) -> np.ndarray:
     counts = np.zeros(len(PERSONS))
     for person, weight in weighted:
         counts[PERSONS.index(person)] += weight
@@ -171,7 +171,7 @@ def _document(window: Window) -> list[Text]:
     return list(dict.fromkeys([*window.opening, *window.before, window.line, *window.after]))
 
 
-def _lean(persons: Sequence[Person]) -> np.ndarray:
+def _lean(persons: Sequence[str]) -> np.ndarray:
     return _SHE_NOT_HE * np.log((persons.count("she") + 1) / (persons.count("he") + 1))
 
 
@@ -193,7 +193,7 @@ def _gender(window: Window, scores: Scores, pronouns: SourcePronouns) -> dict[st
     }
 
 
-def attested_genders(window: Window, pronouns: SourcePronouns) -> set[Person]:
+def attested_genders(window: Window, pronouns: SourcePronouns) -> set[str]:
     """The genders that a pronoun or a word such as "daughter" states anywhere in view."""
     return {
         person

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from ..schemas.cast import Member
 from ..schemas.persons import Person
 from ..schemas.records import Line
+from .gender import FEMALE_NOUNS, MALE_NOUNS
 from .rewriter import Reading
 from .rewriter.inflection import is_known_word
-from .rewriter.lexicon import FEMALE_NOUNS, MALE_NOUNS, word_set
+from .rewriter.lexicon import word_set
 from .rewriter.syntax import Word
 
 _HONORIFIC = "(?:さん|くん|君|ちゃん|さま|様|氏|先生|先輩|殿)?"

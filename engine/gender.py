@@ -1,28 +1,34 @@
-"""English nouns and titles that state a gender, as a profession does not."""
+"""English words that state a gender, as a profession does not."""
 
 import re
 from functools import lru_cache
 
 from ..schemas.persons import Person
 
-_WORDS: dict[Person, str] = {
-    "she": "woman women girl lady female feminine mrs ms miss madam daughter granddaughter wife "
-    "widow bride mother mom mum grandmother grandma sister aunt niece girlfriend queen princess "
-    "empress duchess countess baroness dowager concubine mistress actress waitress hostess heroine "
-    "goddess priestess nun abbess maid maiden housewife businesswoman chairwoman spokeswoman "
-    "noblewoman schoolgirl pregnant",
-    "he": "man men boy gentleman male masculine mr sir lord son grandson husband widower groom "
-    "father dad grandfather grandpa brother uncle nephew boyfriend king prince emperor duke baron "
-    "monk businessman nobleman schoolboy guy",
-}
+MALE_NOUNS = frozenset(
+    """man boy gentleman father dad daddy son brother husband boyfriend uncle nephew grandfather
+    grandpa grandson king prince lord widower groom bridegroom stepfather stepson monk mr mr.
+    sir""".split()
+)
+FEMALE_NOUNS = frozenset(
+    """woman girl lady mother mom mum mommy daughter sister wife girlfriend aunt niece grandmother
+    grandma granddaughter queen princess empress widow bride stepmother stepdaughter nun actress
+    waitress housewife heroine goddess mistress concubine mrs mrs. ms ms. madam""".split()
+)
+# These are evidence of a gender, but too loose to forbid a pronoun.
+_MALE_HINTS = "men male masculine emperor duke baron businessman nobleman schoolboy guy"
+_FEMALE_HINTS = """women female feminine miss duchess countess baroness dowager hostess priestess
+    abbess maid maiden businesswoman chairwoman spokeswoman noblewoman schoolgirl pregnant"""
+
 _GENDER_OF: dict[str, Person] = {
-    word: person for person, words in _WORDS.items() for word in words.split()
+    **{word: "he" for word in (*MALE_NOUNS, *_MALE_HINTS.split())},
+    **{word: "she" for word in (*FEMALE_NOUNS, *_FEMALE_HINTS.split())},
 }
 
 
 @lru_cache(maxsize=4096)
 def stated_genders(text: str) -> tuple[Person, ...]:
-    """ "he" or "she" for each such word in `text`, in order."""
+    """The person, he or she, of each such word in `text`."""
     words = re.findall(r"[a-z]+", text.lower())
-    found = (_GENDER_OF.get(word) or _GENDER_OF.get(word.removesuffix("s")) for word in words)
-    return tuple(filter(None, found))
+    stems = (word if word in _GENDER_OF else word.removesuffix("s") for word in words)
+    return tuple[Person, ...](_GENDER_OF[stem] for stem in stems if stem in _GENDER_OF)

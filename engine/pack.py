@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from ..schemas.errors import ModelError
-from ..schemas.pack import MANIFEST, Encoder, Manifest
+from ..schemas.pack import MANIFEST, Encoder, Manifest, TaskManifest
 from ..schemas.settings import Settings
 
 BUNDLED = Path(__file__).parent / "packs"
@@ -25,21 +25,14 @@ class Pack:
     def open(cls, settings: Settings) -> "Pack":
         bundled = sorted(path.parent.name for path in BUNDLED.glob(f"*/{MANIFEST}"))
         folder = BUNDLED / settings.model if settings.model in bundled else Path(settings.model)
-        path = folder / MANIFEST
-        try:
-            return cls(folder, Manifest.model_validate_json(path.read_bytes()), settings)
-        except OSError as error:
+        cure = f"Give a folder that `pronoun-repair train` made, or one of: {', '.join(bundled)}."
+        manifest = read_manifest(folder, cure)
+        if isinstance(manifest, TaskManifest):
             raise ModelError(
-                f"{settings.model} is not a model pack: {path} can't be read. Give a folder that "
-                f"`pronoun-repair train` made, or one of: {', '.join(bundled)}."
-            ) from error
-        except ValidationError as error:
-            first = error.errors()[0]
-            raise ModelError(
-                f"{path} is damaged, or from a newer release "
-                f"({'.'.join(map(str, first['loc'])) or 'JSON'}: {first['msg']}). "
-                "Restore it, or upgrade pronoun-repair."
-            ) from error
+                f"{settings.model} is a pack for `pronoun-repair wmt16 predict`, and can't repair "
+                f"translations. {cure}"
+            )
+        return cls(folder, manifest, settings)
 
     @property
     def encoder(self) -> Encoder | None:
@@ -72,6 +65,28 @@ class Pack:
 
 
 DEFAULT_LM_THRESHOLD = 2.0
+
+
+class _Header(BaseModel):
+    task: str | None = None
+
+
+def read_manifest(folder: Path, cure: str) -> Manifest | TaskManifest:
+    """`cure` tells the user what to give in place of a folder that is no pack."""
+    path = folder / MANIFEST
+    try:
+        content = path.read_bytes()
+        kind = TaskManifest if _Header.model_validate_json(content).task else Manifest
+        return kind.model_validate_json(content)
+    except OSError as error:
+        raise ModelError(f"{folder} is not a model pack: {path} can't be read. {cure}") from error
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise ModelError(
+            f"{path} is damaged, or from a newer release "
+            f"({'.'.join(map(str, first['loc'])) or 'JSON'}: {first['msg']}). "
+            "Restore it, or upgrade pronoun-repair."
+        ) from error
 
 
 def _either(given: T | None, own: T) -> T:

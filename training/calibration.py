@@ -69,7 +69,7 @@ def fit(table: Table, rows: np.ndarray | slice = slice(None)) -> dict[str, float
         likelihood = np.logaddexp.reduce(joint, axis=1, keepdims=True)
         error = (np.exp(predicted) - np.exp(joint - likelihood)) * weights[:, None]
         value = _PENALTY * (w @ w) / 2 - weights @ likelihood[:, 0]
-        return value, _PENALTY * w + error.ravel() @ features
+        return float(value), _PENALTY * w + error.ravel() @ features
 
     start = np.zeros(len(table.names))
     best = minimize(loss, start, jac=True, method="L-BFGS-B", tol=1e-7).x

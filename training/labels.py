@@ -11,7 +11,7 @@ import numpy as np
 
 from ..engine.evidence import one_hot
 from ..engine.slots import find_slots
-from ..schemas.persons import PERSON_OF, Person
+from ..schemas.persons import PERSON_OF
 from ..schemas.records import Slot
 
 _LIGHT = set(PERSON_OF) | set(
@@ -33,7 +33,7 @@ def support(translation: str, reference: str) -> list[np.ndarray]:
     anchors = [_anchor(translation, slot) for slot in ours]
     rows = []
     for slot, anchor in zip(ours, anchors, strict=True):
-        right: set[Person] = {s.person for s in theirs if anchor == _anchor(reference, s)}
+        right: set[str] = {s.person for s in theirs if anchor == _anchor(reference, s)}
         doubt = _MATCHED_DOUBT
         if not anchor or len(right) != 1 or anchors.count(anchor) > 1:
             doubt, right = _COUNTED_DOUBT, {slot.person}

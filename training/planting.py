@@ -48,9 +48,9 @@ def with_wrong_subjects(lines: Sequence[Line], rate: float, seed: str) -> list[L
     for number, line in enumerate(lines):
         rng, text = random.Random(f"{seed} {number}"), line.translation
         if text and not line.skip_reason:
-            subjects = [slot.person for slot in find_slots(text) if slot.role == "subject"]
-            chosen: list[Person] = [p for p in dict.fromkeys(subjects) if rng.random() < rate]
+            subjects = {slot.person: slot for slot in find_slots(text) if slot.role == "subject"}
+            chosen = [slot for slot in subjects.values() if rng.random() < rate]
             if chosen:
-                text = rewrite(text, chosen[0], rng.choice(CONFUSIONS[chosen[0]]))
+                text = rewrite(text, chosen[0].person, rng.choice(CONFUSIONS[chosen[0].person]))
         changed.append(replace(line, translation=text))
     return changed

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -44,13 +45,13 @@ def fit_sgd(
     starts = np.cumsum([0, *(len(row[0]) for row, _ in examples)], dtype=np.int32)
     matrix = csr_matrix((values, buckets.astype(np.int32), starts), (len(gold), BUCKETS))
     penalty = settings.l1 + settings.l2
-    model = SGDClassifier(
+    model: Any = SGDClassifier(
         "log_loss",
         penalty="elasticnet" if settings.l1 else "l2",
         alpha=penalty,
         l1_ratio=settings.l1 / penalty if penalty else 0,
         max_iter=settings.passes,
-        tol=None,
+        tol=None,  # pyright: ignore[reportArgumentType]
         learning_rate="invscaling",
         eta0=1.0,
         power_t=0.2,
@@ -59,5 +60,5 @@ def fit_sgd(
     model.fit(matrix, gold, sample_weight=class_weights(gold, classes, settings.weighting)[gold])
     # Of two classes, scikit-learn gives the second one's weights alone.
     signs = np.array([-1, 1]) if len(seen) == 2 else 1
-    weights[:, seen], bias[seen] = model.coef_.T * signs, model.intercept_ * signs
+    weights[:, seen], bias[seen] = np.asarray(model.coef_).T * signs, model.intercept_ * signs
     return weights, bias

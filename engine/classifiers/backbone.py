@@ -128,6 +128,7 @@ def attend_each(qkv: Tensor, lengths: list[int]) -> Tensor:
 def attend_padded(qkv: Tensor, lengths: list[int]) -> Tensor:
     """The same in one call, for a GPU."""
     real = (torch.arange(max(lengths)) < torch.tensor(lengths)[:, None]).to(qkv.device)
-    padded = pad_sequence(list(qkv.split(lengths)), batch_first=True).permute(2, 0, 3, 1, 4)
-    attended = functional.scaled_dot_product_attention(*padded, attn_mask=real[:, None, None])
+    padded = pad_sequence(list(qkv.split(lengths)), batch_first=True)
+    query, key, value = padded.permute(2, 0, 3, 1, 4)
+    attended = functional.scaled_dot_product_attention(query, key, value, real[:, None, None])
     return attended.transpose(1, 2).flatten(2)[real]

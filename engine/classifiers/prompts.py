@@ -36,14 +36,23 @@ def load_tokenizer(folder: Path) -> Tokenizer:
     return tokenizer
 
 
+def special_ids(tokenizer: Tokenizer, *tokens: str) -> list[int]:
+    ids = [id for token in tokens if (id := tokenizer.token_to_id(token)) is not None]
+    if len(ids) < len(tokens):
+        raise ModelError(
+            f"The encoder's tokenizer lacks one of {' '.join(tokens)}. Give an XLM-R model for "
+            "the masked-word classifier, and a BERT model for the sentence classifier."
+        )
+    return ids
+
+
 class Prompter:
     """`<s> source </s></s> left context, masked line, right context </s>`, context in English."""
 
     def __init__(self, folder: Path) -> None:
         self._tokenizer = load_tokenizer(folder)
-        self._start, self._end, self._mask, self._space = (
-            self._tokenizer.token_to_id(token) for token in ("<s>", "</s>", "<mask>", "▁")
-        )
+        self._start, self._end, self._mask = special_ids(self._tokenizer, "<s>", "</s>", "<mask>")
+        self._space = self._tokenizer.token_to_id("▁")
 
     def form_ids(self) -> list[list[int]]:
         """For each person, those of its forms that are a single token."""

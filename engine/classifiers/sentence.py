@@ -10,12 +10,11 @@ from torch import Tensor, nn
 from transformers import AutoModel
 from transformers.utils import logging
 
-from ...schemas.errors import ModelError
 from ...schemas.persons import PERSONS, Person
 from ..markup import strip_markup
 from ..windows import Text, Window
 from .batching import default_budget, score_in_batches
-from .prompts import MAX_TOKENS, load_tokenizer
+from .prompts import MAX_TOKENS, load_tokenizer, special_ids
 
 WEIGHTS = "sentence.safetensors"
 CLASSES: tuple[Person, ...] = ("I", "you", "he", "she", "they", "we")
@@ -27,9 +26,7 @@ class SentenceModel(nn.Module):
     def __init__(self, encoder: Path) -> None:
         super().__init__()
         self.tokenizer = load_tokenizer(encoder)
-        self._start, self._end = (self.tokenizer.token_to_id(t) for t in ("[CLS]", "[SEP]"))
-        if self._start is None:
-            raise ModelError(f"{encoder} holds no BERT model. Give the one that the pack names.")
+        self._start, self._end = special_ids(self.tokenizer, "[CLS]", "[SEP]")
         logging.set_verbosity_error()
         logging.disable_progress_bar()
         self.bert = AutoModel.from_pretrained(

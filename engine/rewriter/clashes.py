@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 from ...schemas.persons import PERSON_OF, Person
+from ..gender import FEMALE_NOUNS, MALE_NOUNS
 from .declined import Declined
 from .inflection import AGREEMENT
-from .lexicon import FEMALE_NOUNS, FINITE_AUXILIARIES, MALE_NOUNS, NEGATIONS, word_set
+from .lexicon import FINITE_AUXILIARIES, NEGATIONS, word_set
 from .mentions import Mention
 from .referents import (
     THIRD_PERSONS,

@@ -37,13 +37,3 @@ SPEECH_VERBS = word_set(
     wrote writes think thought thinks yell yelled yells scream screamed explain explained explains
     declare declared declares tweeted continued muttered recalled recalls insisted announced"""
 )
-
-MALE_NOUNS = word_set(
-    """man boy gentleman father dad daddy son brother husband boyfriend uncle nephew grandfather
-    grandpa grandson king prince lord widower groom bridegroom stepfather stepson monk mr mr. sir"""
-)
-FEMALE_NOUNS = word_set(
-    """woman girl lady mother mom mum mommy daughter sister wife girlfriend aunt niece grandmother
-    grandma granddaughter queen princess empress widow bride stepmother stepdaughter nun actress
-    waitress housewife heroine goddess mistress concubine mrs mrs. ms ms. madam"""
-)
