@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from ..schemas.errors import PronounRepairError
-from .commands import evaluate, run, train
+from .commands import evaluate, run, train, wmt16
 from .terminal import printable
 
 # Each has `add_parser(subparsers)`, which sets `handler`: a function from the parsed arguments to
@@ -14,6 +14,7 @@ COMMANDS = [
     run,
     train,
     evaluate,
+    wmt16,
 ]
 
 

@@ -1,12 +1,16 @@
-"""The manifest of a model pack, `pack.json`, and the file of a language's pronouns."""
+"""The manifest of a model pack, `pack.json`, and the file of a language's pronouns.
+
+A pack repairs translations (Manifest) or predicts the WMT16 task's pronouns (TaskManifest).
+"""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from .persons import PERSONS, Person
 from .settings import MAX_CONTEXT_LINES
+from .wmt16.task import DIRECTIONS, DirectionName
 
 MANIFEST = "pack.json"
 PACK_FORMAT = 1
@@ -63,8 +67,14 @@ class TrainingData(_Strict):
     use: Literal["training", "calibration"]
 
 
-class Manifest(_Strict):
+class _AnyManifest(_Strict):
     format: Literal[1] = PACK_FORMAT
+    licence: str = "unstated"
+    data: tuple[TrainingData, ...] = ()
+    training: dict[str, int | float] = {}
+
+
+class Manifest(_AnyManifest):
     classifier: ClassifierKind
     source_language: str
     target_language: Literal["en"] = "en"
@@ -77,6 +87,24 @@ class Manifest(_Strict):
     """The decision model's weight for each feature. Without one, the classifier overrides."""
     lm: LanguageModel | None = None
     source_pronouns: SourcePronouns = SourcePronouns()
-    licence: str = "unstated"
-    data: tuple[TrainingData, ...] = ()
-    training: dict[str, int | float] = {}
+
+
+class TaskManifest(_AnyManifest):
+    """A baseline takes the likeliest of `fillers`, by the encoder if it has one, else by `lm`."""
+
+    task: Literal["wmt16"]
+    classifier: Literal["linear", "baseline"]
+    direction: DirectionName
+    fillers: tuple[str, ...]
+    """The direction's pronouns, then the commonest words of the class OTHER."""
+    lm: FileName | None = None
+    encoder: Encoder | None = None
+
+    @model_validator(mode="after")
+    def _is_usable(self) -> Self:
+        pronouns = DIRECTIONS[self.direction].target_pronouns
+        if self.fillers[: len(pronouns)] != pronouns or len(self.fillers) == len(pronouns):
+            raise ValueError(f"fillers must be {', '.join(pronouns)} and at least one more")
+        if not self.lm and not (self.classifier == "baseline" and self.encoder):
+            raise ValueError("lm is missing")
+        return self

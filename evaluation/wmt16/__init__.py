@@ -1,0 +1,1 @@
+"""Scores predictions for the WMT16 task."""

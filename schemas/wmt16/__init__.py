@@ -1,0 +1,1 @@
+"""The records of the WMT16 cross-lingual pronoun prediction task."""
