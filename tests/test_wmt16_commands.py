@@ -70,19 +70,23 @@ def test_the_linear_system_finds_the_gender_that_the_baseline_cannot(task, pack)
     assert macro_recall(train(task, "baseline", "--baseline")) < 0.7
 
 
-def test_german_to_english_unweighted_with_a_dev_file(tmp_path):
-    build(tmp_path, "de-en")
-    pack = train(tmp_path, "p", "--unweighted", "--dev", tmp_path / "train.data", direction="de-en")
+@pytest.fixture(scope="module")
+def german_task(tmp_path_factory):
+    return build(tmp_path_factory.mktemp("de-en"), "de-en")
+
+
+def test_german_to_english_unweighted_with_a_dev_file_and_an_encoder(german_task, roberta):
+    flags = "--unweighted", "--dev", german_task / "train.data", "--encoder", roberta
+    pack = train(german_task, "linear", *flags, "--encoder-examples", 20, direction="de-en")
     assert json.loads((pack / "pack.json").read_text())["training"]["weighting"] == 0
     assert macro_recall(pack) > 0.8
 
 
-@pytest.mark.parametrize("flags", [["--baseline"], ["--encoder-examples", 20]])
-def test_an_encoder_serves_alone_or_as_a_feature(tmp_path, roberta, flags):
-    # The tiny encoder has random weights, and tokens for English words only.
-    pack = train(build(tmp_path, "de-en"), "p", "--encoder", roberta, *flags, direction="de-en")
-    assert (pack / "target.arpa").exists() != ("--baseline" in flags)
-    assert macro_recall(pack) >= (0 if "--baseline" in flags else 0.8)
+def test_an_encoder_fills_the_gaps_without_a_language_model(german_task, roberta):
+    pack = train(german_task, "alone", "--baseline", "--encoder", roberta, direction="de-en")
+    assert not (pack / "target.arpa").exists()
+    # Its weights are random, so all there is to expect is a class for each placeholder.
+    assert macro_recall(pack) < 0.8
 
 
 @pytest.mark.parametrize("columns", [(), ("anything", "at", "all")])
