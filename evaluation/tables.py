@@ -22,7 +22,7 @@ _Rows = list[list[str]]
 def format_evaluation(evaluation: Evaluation, by: str = "group") -> str:
     """`by` is what the groups are, such as "system"."""
     tables = [_repair_rows(evaluation), _pronoun_rows(evaluation), _text_rows(evaluation)]
-    blocks = [_aligned(rows) for rows in [*tables, _group_rows(evaluation, by)] if len(rows) > 1]
+    blocks = [aligned(rows) for rows in [*tables, _group_rows(evaluation, by)] if len(rows) > 1]
     signatures = [
         f"{_METRIC_NAMES[name]}|{score.signature}"
         for name, score in evaluation.text["all_lines"].items()
@@ -87,7 +87,7 @@ def _group_rows(evaluation: Evaluation, by: str) -> _Rows:
     return rows
 
 
-def _aligned(rows: Sequence[Sequence[str]]) -> str:
+def aligned(rows: Sequence[Sequence[str]]) -> str:
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     return "\n".join(
         "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]).rstrip()

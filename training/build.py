@@ -72,7 +72,7 @@ def build_pack(
             manifest = Manifest(
                 classifier=options.classifier,
                 source_language=options.source_language,
-                encoder=options.encoder and encoder and _pinned(options.encoder, encoder),
+                encoder=options.encoder and encoder and pinned(options.encoder, encoder),
                 left_context=options.left_context,
                 right_context=options.right_context,
                 min_confidence=options.min_confidence,
@@ -160,7 +160,7 @@ def _key(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
-def _pinned(encoder: Encoder, folder: Path) -> Encoder:
+def pinned(encoder: Encoder, folder: Path) -> Encoder:
     """Weights fit one revision of their encoder. Hugging Face's cache names the folder after it."""
     if Path(encoder.name).is_dir():
         return Encoder(name=str(folder.resolve()))

@@ -20,13 +20,13 @@ BUCKETS = 1 << 18
 _TOKEN = re.compile(rf"[{SLOT}{VERB}]|[\w'’]+|[^\w\s]")
 
 
-def _group(names: Iterable[str], weight: float = 1.0) -> Features:
+def feature_group(names: Iterable[str], weight: float = 1.0) -> Features:
     """Of constant length, so that a long line says no more than a short one."""
     buckets = np.array(sorted({crc32(n.encode(errors="replace")) % BUCKETS for n in names}), int)
     return buckets, np.full(len(buckets), weight / max(len(buckets), 1) ** 0.5, np.float32)
 
 
-def _joined(*groups: Features) -> Features:
+def joined_features(*groups: Features) -> Features:
     return np.concatenate([g[0] for g in groups]), np.concatenate([g[1] for g in groups])
 
 
@@ -39,11 +39,11 @@ def slot_features(window: Window) -> list[Features]:
     """For each slot: the source, the words around the hidden pronoun and the context's persons."""
     source = strip_markup(window.line.source).strip()
     tokens = ["^", "^", *_TOKEN.findall(masked(window.line.translation).lower()), "$", "$", "$"]
-    shared = _joined(
-        _group(_ngrams("s", source), 2),
-        _group(f"e{source[-n:]}" for n in range(1, 8)),
-        _group(f"w{token}" for token in tokens),
-        _group(
+    shared = joined_features(
+        feature_group(_ngrams("s", source), 2),
+        feature_group(f"e{source[-n:]}" for n in range(1, 8)),
+        feature_group(f"w{token}" for token in tokens),
+        feature_group(
             f"c{distance}{line.speaker == window.line.speaker}{slot.quoted}{slot.person}"
             for distance, line in enumerate(reversed(window.left))
             for slot in line.slots
@@ -56,7 +56,7 @@ def slot_features(window: Window) -> list[Features]:
         near = [f"n{a}{b}{' '.join(tokens[at + a : at + b])}" for a, b in spans]
         ending = next(token for token in tokens[at:] if token in ".?!$")
         near += [f"q{slot.quoted}", f"p{ending}", f"p{ending}{tokens[at - 1]}"]
-        features.append(_joined(shared, _group(near, 2)))
+        features.append(joined_features(shared, feature_group(near, 2)))
     return features
 
 
@@ -69,5 +69,8 @@ def opening_features(opening: Sequence[Text]) -> Features:
         english = " ".join(strip_markup(line.translation)[:400] for line in lines).lower()
         words = [word for word in re.findall(r"[a-z]+", english) if word not in PERSON_OF]
         pairs = [f"{a} {b}" for a, b in pairwise(words)]
-        groups += [_group(_ngrams(name, source)), _group(f"{name} {w}" for w in words + pairs)]
-    return _joined(*groups)
+        groups += [
+            feature_group(_ngrams(name, source)),
+            feature_group(f"{name} {w}" for w in words + pairs),
+        ]
+    return joined_features(*groups)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..classifiers.features import Features, _group, _joined
+from ..classifiers.features import Features, feature_group, joined_features
 
 # The learner's step and penalty are the same for all features, so their scale says which to trust.
 _COMMON, _LEXICAL, _AMOUNT = 0.45, 0.45, 0.18
@@ -22,9 +22,9 @@ class Cues(NamedTuple):
 
 def hashed(cues: Cues, pronoun: str) -> Features:
     """A cue means one thing for "sie" and another for "es", so each pronoun has its own weights."""
-    return _joined(
-        _group((f"{pronoun} {name}" for name in cues.common), _COMMON),
-        _group((f"{pronoun} {name}" for name in cues.lexical), _LEXICAL),
+    return joined_features(
+        feature_group((f"{pronoun} {name}" for name in cues.common), _COMMON),
+        feature_group((f"{pronoun} {name}" for name in cues.lexical), _LEXICAL),
         (
             np.array([_bucket(name) for name in cues.amounts], int),
             _AMOUNT * np.array([*cues.amounts.values()], np.float32),
@@ -34,8 +34,8 @@ def hashed(cues: Cues, pronoun: str) -> Features:
 
 @lru_cache(maxsize=4096)
 def _bucket(name: str) -> int:
-    return int(_group([name])[0][0])
+    return int(feature_group([name])[0][0])
 
 
 def together(groups: Iterable[Features]) -> Features:
-    return _joined(*groups)
+    return joined_features(*groups)

@@ -1,7 +1,7 @@
 """The task's scores as plain-text tables."""
 
 from ..classification import Classification
-from ..tables import _aligned
+from ..tables import aligned
 
 
 def format_scores(scores: Classification) -> str:
@@ -16,4 +16,4 @@ def format_scores(scores: Classification) -> str:
         classes.append([label, f"{score.support:,}", f"{score.predicted:,}", *ratios])
     confusion = [["gold \\ predicted", *scores.confusion]]
     confusion += [[label, *map(str, scores.confusion[label].values())] for label in scores.classes]
-    return "\n\n".join(map(_aligned, (summary, classes, confusion)))
+    return "\n\n".join(map(aligned, (summary, classes, confusion)))

@@ -18,7 +18,7 @@ from ...engine.wmt16.task_file import read_task_file
 from ...schemas.errors import InputError
 from ...schemas.pack import MANIFEST, Encoder, TaskManifest, TrainingData
 from ...schemas.wmt16.task import DIRECTIONS, NONE, Direction, DirectionName, TaskLine
-from ..build import _pinned
+from ..build import pinned
 from .examples import Example, encoder_sample, examples_of
 from .search import Model, fit, search
 from .splits import gap_folds
@@ -85,7 +85,7 @@ def train_task_pack(
                 direction=options.direction,
                 fillers=fillers,
                 lm=lm,
-                encoder=encoder and encoder_folder and _pinned(encoder, encoder_folder),
+                encoder=encoder and encoder_folder and pinned(encoder, encoder_folder),
                 data=tuple(data),
                 training=record,
             )
