@@ -94,11 +94,11 @@ class Model:
     def cross_validate(self, dev: Sequence[Document]) -> None:
         """From now on, a document of `dev` is decided by a model that was fitted without it."""
         assert self.linear
-        cases = list(dev_cases(dev, self.pack.context))
-        scores = self.scores([case.window for _, _, case in cases])
+        cases = list(dev_cases(dev, self.pack.context, self.pack.manifest.source_pronouns))
+        scores = self.scores([case.window for _, case in cases])
         scored = [
             (fold(document), case, all_scores(case.window, found, self.linear))
-            for (document, _, case), found in zip(cases, scores, strict=True)
+            for (document, case), found in zip(cases, scores, strict=True)
             if found is not None
         ]
         table = tabulate([row[1:] for row in scored], self.pack.manifest.source_pronouns)

@@ -2,7 +2,6 @@
 
 import json
 import random
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -22,19 +21,15 @@ from harness import (
     score_cells,
 )
 
-from pronoun_repair.engine.slots import find_slots
+from pronoun_repair.engine.gender import OTHER_GENDER
 from pronoun_repair.engine.stages import load_editor
 from pronoun_repair.evaluation.repair_score import persons_in, tally_line
-from pronoun_repair.schemas.persons import Person
-from pronoun_repair.schemas.records import Line, Splice, spliced
-from pronoun_repair.training.build import source_pronouns
+from pronoun_repair.schemas.persons import ROLES, Person
+from pronoun_repair.schemas.records import spliced
 from pronoun_repair.training.corpus import Document
-from pronoun_repair.training.options import options_for
-from pronoun_repair.training.planting import swapped, with_wrong_subjects
+from pronoun_repair.training.planting import main_gender, with_wrong_gender, with_wrong_subjects
 
 SUBTITLE_SETS = ("bsd.test", "openmantra.test", "ted.tst2017")
-JAPANESE = source_pronouns(options_for("linear", source_language="ja"))
-OTHER: dict[Person, Person] = {"he": "she", "she": "he"}
 
 
 def main() -> None:
@@ -89,12 +84,17 @@ def main() -> None:
 
     rows = []
     biographies = documents(args.data, "biographies.dev")
-    for every_form in (False, True):
-        for person in OTHER:
-            about = [d for d in biographies if main_gender(d) == person][:40]
-            found = run([mirrored(document, person, every_form) for document in about])
+    pronouns = model.pack.manifest.source_pronouns
+    for forms, roles in (("subjects", ROLES[:1]), ("every form", ROLES)):
+        for person in OTHER_GENDER:
+            about = [d for d in biographies if main_gender(d.references) == person][:30]
+            found = run(
+                [
+                    replace(d, translations=with_wrong_gender(d.references, pronouns, roles))
+                    for d in about
+                ]
+            )
             wrong, left = (missing(found, person, after) for after in (False, True))
-            forms = "every form" if every_form else "subjects"
             rows.append([forms, person, len(about), wrong, f"{1 - left / wrong:.3f}"])
     print_table(
         "Mirrored gender errors", ("Planted in", "Right", "Documents", "Errors", "Recall"), rows
@@ -137,32 +137,6 @@ def edit_rows(results: Sequence[Result]) -> Iterator[str]:
             ],
         }
         yield json.dumps(row, ensure_ascii=False)
-
-
-def main_gender(document: Document) -> Person | None:
-    found = sum((persons_in(line.translation) for line in document.references), Counter())
-    return next((p for p, other in OTHER.items() if found[p] > found[other]), None)
-
-
-def mirrored(document: Document, person: Person, every_form: bool) -> Document:
-    """The document's own gender becomes the other, wherever the source doesn't spell it out."""
-
-    def wrong(line: Line) -> Line:
-        text = line.translation
-        if not text or JAPANESE.overt(line.source or "") & set(OTHER):
-            return line
-        if every_form:
-            return replace(line, translation=swapped(text, {person: OTHER[person]}))
-        splices = [
-            Splice(
-                s.start, s.end, OTHER[person].title() if text[s.start].isupper() else OTHER[person]
-            )
-            for s in find_slots(text)
-            if s.person == person and s.role == "subject"
-        ]
-        return replace(line, translation=spliced(text, splices))
-
-    return replace(document, translations=[wrong(line) for line in document.references])
 
 
 def missing(results: Sequence[Result], person: Person, after: bool) -> int:

@@ -3,13 +3,12 @@
 import numpy as np
 
 from ..schemas.pack import Manifest
-from ..schemas.persons import PERSONS, Person
+from ..schemas.persons import PERSONS
 from ..schemas.records import Verdict
 from .classifiers.linear import log_softmax
 from .evidence import Scores, attested_genders, evidence
+from .gender import OTHER_GENDER
 from .windows import Window
-
-_OTHER_GENDER: dict[Person, Person] = {"he": "she", "she": "he"}
 
 
 def decide(window: Window, scores: Scores, manifest: Manifest) -> list[Verdict]:
@@ -22,7 +21,7 @@ def decide(window: Window, scores: Scores, manifest: Manifest) -> list[Verdict]:
     probabilities = np.exp(log_softmax(np.stack(logits)))
     for slot, row in zip(window.line.slots, probabilities, strict=True):
         # A profession or a name may sway a model, but alone it never flips a gender.
-        other = _OTHER_GENDER.get(slot.person)
+        other = OTHER_GENDER.get(slot.person)
         if other and other not in attested_genders(window, manifest.source_pronouns):
             row[PERSONS.index(slot.person)] += row[PERSONS.index(other)]
             row[PERSONS.index(other)] = 0

@@ -1,6 +1,7 @@
 """What the decision model weighs: for each slot and each feature, one number for each person.
 
-"He" and "she" share every weight, so the decision favours neither.
+"He" and "she" share every weight, so the decision favours neither. Packs store their weights under
+these names, so a feature must keep its meaning: to change one, add another.
 """
 
 import re
@@ -14,7 +15,7 @@ import numpy as np
 from ..schemas.pack import SourcePronouns
 from ..schemas.persons import PERSONS, Person
 from ..schemas.records import Slot
-from .gender import stated_genders
+from .gender import OTHER_GENDER, predicated, stated_genders
 from .windows import Text, Window
 
 _SENTENCE_END = re.compile(r"[.!?][\"”']?\s")
@@ -67,19 +68,19 @@ def evidence(
         for distance, text in enumerate(side)
     ]
     overt = one_hot(*pronouns.overt(line.source))
-    present = one_hot(*(slot.person for slot in line.slots))
     told = _counts((s.person, 1) for text, _ in neighbours for s in text.slots if not s.quoted)
     # Near 1 in news and biography, where I, you and we belong inside quotation marks.
     narrated = max(0.0, 1 - 4 * (told @ _SPEAKERS + 0.5) / (len(neighbours) + 2))
+    # The same judgement from the style of the source, which wrong pronouns can't sway.
     sources = [line.source, *(text.source for text, _ in neighbours)]
-    narration = sum(pronouns.has("narration", source) for source in sources) / (len(sources) + 1)
+    narration = sum(pronouns.narrates(source) for source in sources) / (len(sources) + 1)
     # Translators lose quotation marks, and then any slot may be inside them.
     said = sum(map(len, _SOURCE_QUOTE.findall(line.source))) / len(line.source)
     marks = len(_QUOTE_MARK.findall(line.translation))
     unsure_of_quotes = said > 0.85 or (said > 0.3 and (marks == 0 or marks % 2 == 1))
+    several = len(_SOURCE_SENTENCE.findall(line.source)) > 1
+    genders = [s.person for t in _document(window) for s in t.slots if s.person in OTHER_GENDER]
     shared = {
-        "overt": overt,
-        "overt_unused": overt * (1 - present),
         "in_document": np.log1p(told),
         **_gender(window, scores, pronouns),
     }
@@ -97,43 +98,41 @@ def evidence(
         score = scores.classifier[index].clip(-12)
         aloud = slot.quoted or unsure_of_quotes
         told_here, written = narrated * (not aloud), narration * (not aloud)
-        sentence = _source_sentence(line, slot)
+        overt_here = one_hot(*pronouns.overt(_source_sentence(line, slot)))
         flip = _GROUP["he_she"] * (slot.person in ("he", "she"))
+        usual = genders.count(slot.person) / (len(genders) + 1)
         rows.append(
             {
                 **shared,
                 "classifier": score,
-                "classifier_probability": np.exp(score),
                 "classifier_referent": scores.classifier[kin].clip(-12).mean(0),
-                "classifier_narrated": score * told_here,
                 "linear": scores.linear[kin].clip(-12).mean(0),
                 "nearby": np.log1p(nearby),
                 "other_in_sentence": one_hot(*others),
-                "narrated_speaker": _SPEAKERS * told_here,
                 "narrated_he_she": _GROUP["he_she"] * told_here,
-                "quoted_speaker": _SPEAKERS * slot.quoted,
                 "written_speaker": _SPEAKERS * written,
                 "written_I": _GROUP["I"] * written,
                 "written_he_she": _GROUP["he_she"] * written,
                 "written_in_document": shared["in_document"] * (1 - _SPEAKERS) * written,
                 "classifier_written": score * written,
-                "line_written": _SPEAKERS * (not aloud) * pronouns.has("narration", line.source),
-                "cue_addressee": _GROUP["you"] * pronouns.has("addressee", sentence),
-                "cue_addressee_I": _GROUP["I"] * pronouns.has("addressee", sentence),
-                "cue_speaker": one_hot("I", "we") * pronouns.has("speaker", sentence),
-                "cue_reported": _SPEAKERS * pronouns.has("reported", sentence) * (not aloud),
-                "overt_sentence": one_hot(*pronouns.overt(sentence)),
+                "overt_sentence": overt_here,
                 "classifier_doubt": own * min(0, score @ own - score.max() + 2),
-                "classifier_of_it": score * (slot.person == "it"),
-                "flip": flip * (1 - own),
-                "flip_opening": flip * shared["opening_gender"],
+                "opening_written": shared["opening_gender"] * written,
+                "flip_classifier": flip * score,
+                "flip_antecedent": flip * _antecedent(line, slot),
+                "flip_after_name": flip * own * _follows_a_name(line, slot),
+                "other_in_line": (1 - own) * one_hot(*(s.person for s in line.slots)),
+                "overt_elsewhere": (1 - own) * overt * (1 - overt_here),
+                "keep_mixed": own * (len({s.person for s in line.slots}) - 1),
+                "keep_sentences": own * several,
                 "flip_forms": flip * shared["gender_forms"],
-                "keep_written": own * written,
-                "keep_written_speaker": own * _SPEAKERS * written,
-                "keep_crowded_written": own * np.log(len(line.slots)) * written,
+                # A gender that is rare in its document is more often another person's than wrong.
+                "flip_usual": flip * own * usual,
+                "flip_usual_opening": flip * usual * shared["opening_gender"],
+                "flip_usual_classifier": flip * usual * score,
+                "flip_other_form": flip * own * (slot.role != "subject") * (1 - usual),
+                "flip_overt": flip * overt,
                 "keep_narrated": own * told_here,
-                "keep_overt": own * overt,
-                "keep_quoted": own * slot.quoted,
                 "keep_subject": own * (slot.role == "subject"),
                 "keep_object": own * (slot.role == "object"),
                 "keep_repeated": own * np.log(len(kin)),
@@ -155,6 +154,21 @@ def _source_sentence(line: Text, slot: Slot) -> str:
         place = middle / len(line.translation) * sum(map(len, sentences))
         number = bisect_right(list(accumulate(map(len, sentences))), place)
     return sentences[min(number, len(sentences) - 1)]
+
+
+def _sentence_before(line: Text, slot: Slot) -> str:
+    return _SENTENCE_END.split(line.translation[: slot.start])[-1]
+
+
+def _antecedent(line: Text, slot: Slot) -> np.ndarray:
+    """The gender of a "wife" or a "husband" earlier in the sentence."""
+    return one_hot(*stated_genders(_sentence_before(line, slot))[-1:])
+
+
+def _follows_a_name(line: Text, slot: Slot) -> bool:
+    """Then it may be that person's, and not the document's subject's."""
+    named = re.search(r"\s[A-Z][A-Za-z]", _sentence_before(line, slot))
+    return bool(named) and slot.role != "subject"
 
 
 def _near(line: Text, slot: Slot, other: Slot) -> bool:
@@ -182,14 +196,16 @@ def _gender(window: Window, scores: Scores, pronouns: SourcePronouns) -> dict[st
         stated_genders(text.translation) or pronouns.overt(text.source) & {"he", "she"}
         for text in document
     )
-    recent = (*window.before[-1:], window.line)
     return {
         "opening_gender": _SHE_NOT_HE * np.clip(scores.she_over_he, -4, 4) / 2,
+        "gender_said": _lean([p for text in document for p in predicated(text.translation)]),
         # A translator guesses at subjects most, so the other forms are better witnesses.
         "gender_forms": _lean([s.person for t in document for s in t.slots if s.role != "subject"]),
+        "gender_subjects": _lean(
+            [s.person for t in document for s in t.slots if s.role == "subject"]
+        ),
         "gender_overt": _lean([p for text in document for p in pronouns.overt(text.source)]),
         "gender_unstated": _GROUP["he_she"] * (not stated),
-        "gender_words": _lean([p for text in recent for p in stated_genders(text.translation)]),
     }
 
 

@@ -5,6 +5,8 @@ from functools import lru_cache
 
 from ..schemas.persons import Person
 
+OTHER_GENDER: dict[Person, Person] = {"he": "she", "she": "he"}
+
 MALE_NOUNS = frozenset(
     """man boy gentleman father dad daddy son brother husband boyfriend uncle nephew grandfather
     grandpa grandson king prince lord widower groom bridegroom stepfather stepson monk mr mr.
@@ -24,6 +26,11 @@ _GENDER_OF: dict[str, Person] = {
     **{word: "he" for word in (*MALE_NOUNS, *_MALE_HINTS.split())},
     **{word: "she" for word in (*FEMALE_NOUNS, *_FEMALE_HINTS.split())},
 }
+_SAID = re.compile(
+    r"\b(?:s?he|I) (?:also |later )?(?:was|is|became) (?:born )?(?:as )?(?:an?|the) "
+    r"((?:(?!of |to |who )\w+\b(?!['’]) ?){1,3})",
+    re.IGNORECASE,
+)
 
 
 @lru_cache(maxsize=4096)
@@ -32,3 +39,9 @@ def stated_genders(text: str) -> tuple[Person, ...]:
     words = re.findall(r"[a-z]+", text.lower())
     stems = (word if word in _GENDER_OF else word.removesuffix("s") for word in words)
     return tuple[Person, ...](_GENDER_OF[stem] for stem in stems if stem in _GENDER_OF)
+
+
+@lru_cache(maxsize=4096)
+def predicated(text: str) -> tuple[Person, ...]:
+    """The gender in each "was the eldest son" or "became a nun" that is said of a pronoun."""
+    return tuple[Person, ...](p for said in _SAID.findall(text) for p in stated_genders(said)[-1:])

@@ -12,6 +12,7 @@ from ..schemas.pack import MANIFEST, Encoder, Manifest, TaskManifest
 from ..schemas.settings import Settings
 
 BUNDLED = Path(__file__).parent / "packs"
+DEFAULT_LM_THRESHOLD = 2.0
 T = TypeVar("T")
 
 
@@ -62,9 +63,6 @@ class Pack:
     def lm_threshold(self) -> float:
         own = self.manifest.lm.threshold if self.manifest.lm else DEFAULT_LM_THRESHOLD
         return _either(self.settings.lm_threshold, own)
-
-
-DEFAULT_LM_THRESHOLD = 2.0
 
 
 class _Header(BaseModel):

@@ -16,7 +16,6 @@ MANIFEST = "pack.json"
 PACK_FORMAT = 1
 
 ClassifierKind = Literal["masked-word", "sentence", "linear"]
-Cue = Literal["addressee", "speaker", "reported", "narration"]
 FileName = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
 
 
@@ -30,10 +29,10 @@ class SourcePronouns(_Strict):
     format: Literal[1] = 1
     particle: re.Pattern[str] = re.compile("")
     pronouns: dict[Person, re.Pattern[str]] = {}
-    cues: dict[Cue, re.Pattern[str]] = {}
+    narration: re.Pattern[str] | None = None
 
-    def has(self, cue: Cue, source: str) -> bool:
-        return cue in self.cues and bool(self.cues[cue].search(source.strip()))
+    def narrates(self, source: str) -> bool:
+        return bool(self.narration and self.narration.search(source.strip()))
 
     def overt(self, source: str) -> set[Person]:
         return {person for person, pattern in self.pronouns.items() if pattern.search(source)}

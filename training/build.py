@@ -83,6 +83,8 @@ def build_pack(
                 **fields,
             )
             (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", "utf-8")
+            for weights in folder.glob("*.safetensors"):  # Written for their owner's eyes only.
+                shutil.copymode(folder / MANIFEST, weights)
             folder.replace(output)
     except OSError as error:
         raise InputError(
@@ -126,7 +128,7 @@ def _train(
         classifier = MaskedWordTrainer(corpora, pronouns, encoder, cache, options)
         record["examples_seen"] = classifier.train(checkpoint, folder)
     context = options.left_context, options.right_context
-    cases = [case for documents in dev for _, _, case in dev_cases(documents, context)]
+    cases = [case for _, case in dev_cases([d for file in dev for d in file], context, pronouns)]
     scored = [
         (case, all_scores(case.window, scores, linear))
         for case, scores in zip(cases, classifier.score([c.window for c in cases]), strict=True)

@@ -4,9 +4,12 @@ import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from ..engine.gender import OTHER_GENDER
+from ..schemas.pack import SourcePronouns
+from ..schemas.records import Line
 from .calibration import Case, cases_of
 from .corpus import Document
-from .planting import with_wrong_subjects
+from .planting import main_gender, with_wrong_gender, with_wrong_subjects
 
 PLANTED_RATE = 0.1
 _HELD_OUT_SHARE, _HELD_OUT_LINES = 0.1, 1000
@@ -23,26 +26,32 @@ def hold_out(documents: Sequence[Document], seed: int) -> tuple[list[Document], 
 
 
 def dev_cases(
-    documents: Sequence[Document], context: tuple[int, int]
-) -> Iterator[tuple[Document, bool, Case]]:
-    """Each case with its document, and whether its errors are planted.
+    documents: Sequence[Document], context: tuple[int, int], pronouns: SourcePronouns
+) -> Iterator[tuple[Document, Case]]:
+    """Each case with its document.
 
-    Real translations teach which errors are common, and references with a few planted errors teach
-    restraint with good text. Translations of one document by several systems share its weight.
+    Real translations teach which errors are common, and those of one document by several systems
+    share its weight. References with a few planted errors teach restraint with good text. Others
+    get the wrong gender throughout, which teaches that a translator can be steadily wrong.
     """
     versions = Counter(tuple(document.references) for document in documents)
-    planted = set()
-    for document in documents:
-        references = document.references
-        if document.translations:
-            weight = versions[tuple(references)] ** -0.5
-            for case in cases_of(document.translations, references, context, weight):
-                yield document, False, case
-        if tuple(references) not in planted and not _nearly_reference(document):
-            planted.add(tuple(references))
-            wrong = with_wrong_subjects(references, PLANTED_RATE, references[0].source or "")
-            for case in cases_of(wrong, references, context):
-                yield document, True, case
+    unique = list({tuple(document.references): document for document in documents}.values())
+    texts: list[tuple[Document, list[Line], float]] = [
+        (document, document.translations, versions[tuple(document.references)] ** -0.5)
+        for document in documents
+        if document.translations
+    ]
+    texts += [(d, _planted(d.references), 1) for d in unique if not _nearly_reference(d)]
+    about = [[d for d in unique if main_gender(d.references) == person] for person in OTHER_GENDER]
+    for pair in zip(*about, strict=False):  # As many men as women.
+        texts += [(d, _planted(with_wrong_gender(d.references, pronouns)), 0.5) for d in pair]
+    for document, lines, weight in texts:
+        for case in cases_of(lines, document.references, context, weight):
+            yield document, case
+
+
+def _planted(lines: Sequence[Line]) -> list[Line]:
+    return with_wrong_subjects(lines, PLANTED_RATE, lines[0].source or "")
 
 
 def _nearly_reference(document: Document) -> bool:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ..engine.gender import stated_genders
+from ..engine.gender import OTHER_GENDER, stated_genders
 from ..engine.slots import find_slots
 from ..engine.windows import Text, Window, cut_windows
 from ..schemas.pack import SourcePronouns
@@ -43,7 +43,7 @@ def augmented(window: Window, pronouns: SourcePronouns, rng: random.Random) -> W
     alone = not window.before and not window.after
     if alone and _gender_is_unknowable(line, pronouns) and rng.random() < 0.5:
         # So that nothing, a profession least of all, comes to stand for a gender.
-        line = replace(line, translation=swapped(line.translation, {"he": "she", "she": "he"}))
+        line = replace(line, translation=swapped(line.translation, OTHER_GENDER))
     before, after = (
         tuple(replace(t, translation=planted(t.translation, CONTEXT_ERROR_RATE, rng)) for t in side)
         for side in (window.left, window.right)

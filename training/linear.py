@@ -1,7 +1,6 @@
 """Trains the two linear models."""
 
 import random
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -11,13 +10,13 @@ from tqdm import tqdm
 
 from ..engine.classifiers.features import Features, opening_features, slot_features
 from ..engine.classifiers.linear import WEIGHTS
-from ..engine.slots import find_slots
 from ..engine.windows import opening_of
 from ..schemas.pack import SourcePronouns
 from ..schemas.persons import PERSONS
 from .corpus import Document, whole
 from .examples import augmented, draw, labels
 from .options import Options
+from .planting import main_gender
 from .sgd import Hyperparameters, fit_sgd
 
 
@@ -39,7 +38,7 @@ def train_linear(
     openings = [example for documents in corpora for example in _openings(documents)]
     both = len({label for _, label in openings}) == 2
     weights["opening"], weights["opening_bias"] = fit_sgd(
-        openings if both else [], 2, Hyperparameters(passes=40, l2=2e-5, seed=options.seed)
+        openings if both else [], 2, Hyperparameters(passes=15, l2=1e-4, seed=options.seed)
     )
     save_file(weights, output / WEIGHTS)
 
@@ -47,8 +46,7 @@ def train_linear(
 def _openings(documents: Sequence[Document]) -> Iterator[tuple[Features, int]]:
     """Documents that are clearly about a man (0) or a woman (1)."""
     for document in documents:
-        lines = document.references
-        found = Counter(s.person for line in lines for s in find_slots(line.translation or ""))
-        most = max(found["he"], found["she"])
-        if len(lines) > 2 and most >= 2 and most >= 0.7 * (found["he"] + found["she"]):
-            yield opening_features(opening_of(whole(lines))), int(found["she"] == most)
+        if person := main_gender(document.references):
+            # Also without its first line, since users' documents may have no title.
+            for lines in (document.references, document.references[1:]):
+                yield opening_features(opening_of(whole(lines))), int(person == "she")

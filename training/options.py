@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ..engine.pack import DEFAULT_LM_THRESHOLD
 from ..schemas.errors import InputError
 from ..schemas.pack import ClassifierKind, Encoder
 from ..schemas.settings import Settings
@@ -26,7 +27,7 @@ class Options:
     rank: int = 16
     min_confidence: float = 0.7
     lm: Path | None = None
-    lm_threshold: float = 2.0
+    lm_threshold: float = DEFAULT_LM_THRESHOLD
     source_language: str = "und"
     source_pronouns: Path | None = None
     licence: str = "unstated"

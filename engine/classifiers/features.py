@@ -9,6 +9,7 @@ from zlib import crc32
 import numpy as np
 
 from ...schemas.persons import PERSON_OF
+from ..gender import stated_genders
 from ..markup import strip_markup
 from ..masking import SLOT, VERB, masked
 from ..windows import Text, Window
@@ -64,13 +65,15 @@ def slot_features(window: Window) -> list[Features]:
 def opening_features(opening: Sequence[Text]) -> Features:
     """What a document's first lines say, less the translator's pronouns."""
     groups = []
-    for name, lines in (("title", opening[:1]), ("lead", opening[1:3]), ("rest", opening[3:])):
+    for name, lines in (("lead", opening[:2]), ("open", opening)):
         source = " ".join(strip_markup(line.source)[:200] for line in lines)
         english = " ".join(strip_markup(line.translation)[:400] for line in lines).lower()
         words = [word for word in re.findall(r"[a-z]+", english) if word not in PERSON_OF]
         pairs = [f"{a} {b}" for a, b in pairwise(words)]
+        stated = stated_genders(english)
         groups += [
             feature_group(_ngrams(name, source)),
-            feature_group(f"{name} {w}" for w in words + pairs),
+            feature_group(f"{name} {word}" for word in words + pairs),
+            feature_group([f"{name} first {stated[:1]}", f"{name} all {sorted(set(stated))}"], 0.4),
         ]
     return joined_features(*groups)
