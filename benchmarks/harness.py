@@ -169,7 +169,7 @@ SCORE_HEADER = ("Changed", "Better / worse", "precision", "net_repaired")
 def score_cells(score: Evaluation) -> list[str]:
     def figure(name: str) -> str:
         interval = score.intervals.get(name)
-        span = f" ({interval.low:.2f} to {interval.high:.2f})" if interval else ""
+        span = " ({:.2f} to {:.2f})".format(*interval) if interval else ""
         return f"{getattr(score, name):.3f}{span}"
 
     changed = f"{score.changed:,} of {score.lines:,}"
