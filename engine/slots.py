@@ -14,6 +14,8 @@ _QUOTE = re.compile(r"[\"“”「」『』]|(?<!\w)['‘](?=\w)|(?<=[.,!?])['�
 _LAST_WORD = re.compile(r"([\w'’]+|[^\w\s])\s*$")
 _NEXT_WORD = re.compile(r"\s*([\w'’]+|[^\w\s])")
 _NUMBERED = re.compile(r"\b(war|part|chapter|volume|act|type|phase|class|level|stage)\s+$", re.I)
+_NAME = re.compile(r"\w [A-Z]\w+ $")
+_NOT_AFTER_I = re.compile(r"\.?$|['’]s\b| (is|has)\b")
 _THANKS = re.compile(r"\b(thank|bless)\s+$", re.I)
 
 _FINITE = re.compile(
@@ -51,9 +53,10 @@ def find_slots(text: str) -> tuple[Slot, ...]:
 
 
 def _may_refer(text: str, match: re.Match[str]) -> bool:
-    word, before = match[0], text[max(0, match.start() - 12) : match.start()]
+    word, before = match[0], text[max(0, match.start() - 24) : match.start()]
     if word == "I":
-        return not _NUMBERED.search(before)
+        regnal = _NAME.search(before) and _NOT_AFTER_I.match(text, match.end())
+        return not (regnal or _NUMBERED.search(before))
     if word.isupper():
         return text.isupper()
     return word.lower() != "you" or not _THANKS.search(before)

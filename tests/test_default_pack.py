@@ -49,6 +49,14 @@ def test_the_dialogue(repairer):
     ]
 
 
+def test_the_readmes_example(repairer):
+    lines = repairer.repair(
+        ["森田春子は日本の女性画家。", "京都で生まれた。"],
+        ["Haruko Morita is a Japanese woman painter.", "He was born in Kyoto."],
+    )
+    assert lines[1].repaired == "She was born in Kyoto."
+
+
 def test_the_batch_does_not_move_a_confidence(repairer):
     together, alone = (
         [edit.confidence for line in repair_example(one, "biography")[0] for edit in line.edits]

@@ -95,6 +95,8 @@ def test_a_referent_is_one_edit_with_the_best_confidence():
         (("He is my father.", SHE), ["gender_clash"]),
         (("My uncle said he was hungry.", None, SHE), ["gender_clash"]),
         (("A female clerk in her thirties called.", HE), ["gender_clash"]),
+        (("It is a silver coin.", YOU), ["thing_clash"]),
+        (("It means a delay.", YOU), ["thing_clash"]),
         (("It is a good pen.", THEY), ["number_clash"]),
         (("Ken and Aki lost their way.", HE), ["number_clash"]),
         (("It is snowing.", HE), ["not_referring"]),

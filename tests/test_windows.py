@@ -23,6 +23,8 @@ ENGLISH = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=14).m
         ('I know," he said.', ["I subject quoted", "he subject"]),
         ("<i>We</i> left.", ["We subject"]),
         ("Thank you. The US won World War I with IT.", []),
+        ("King Charles I is the heir of King James I.", []),
+        ("In Kyoto I was ill.", ["I subject"]),
         ("See example.com/it, i.e. the he-goat.", []),
     ],
 )

@@ -118,10 +118,8 @@ class Backbone:
 
 def attend_each(qkv: Tensor, lengths: list[int]) -> Tensor:
     """Self-attention one sequence at a time, which makes it exactly the same in any batch."""
-    attended = [
-        functional.scaled_dot_product_attention(*part[None].permute(2, 0, 3, 1, 4))
-        for part in qkv.split(lengths)
-    ]
+    parts = (part[None].permute(2, 0, 3, 1, 4) for part in qkv.split(lengths))
+    attended = [functional.scaled_dot_product_attention(q, k, v) for q, k, v in parts]
     return torch.cat([part[0].transpose(0, 1).flatten(1) for part in attended])
 
 

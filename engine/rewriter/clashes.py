@@ -56,10 +56,18 @@ def check_sense(group: Sequence[Mention], new: Person) -> None:
         genders = {_gender(noun) for noun in (owner, _described(mention), *predicates)}
         if new in ("he", "she") and (genders - {None, new} or _has_antecedent(mention, new)):
             raise Declined("gender_clash")
+        if mention.person == "it" and new in ("I", "you", "we") and _defines(mention, predicates):
+            raise Declined("thing_clash")
         if mention.person == "they" and new in _SINGULAR and _has_plural_owner(mention):
             raise Declined("number_clash")
         if new == "they" and (owner.tag == "NNP" or any(map(_names_one_person, predicates))):
             raise Declined("number_clash")
+
+
+def _defines(mention: Mention, predicates: Sequence[Word]) -> bool:
+    """Clauses like "it is a question" and "it means" seldom speak of whoever talks or listens."""
+    explains = mention.role == "subject" and mention.word.head.low in ("mean", "means", "meant")
+    return explains or any(_gender(noun) is None for noun in predicates)
 
 
 def _gender(noun: Word) -> Person | None:
