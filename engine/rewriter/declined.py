@@ -9,6 +9,7 @@ Reason = Literal[
     "merges_referents",
     "number_clash",
     "gender_clash",
+    "thing_clash",
     "bound_elsewhere",
     "no_such_form",
     "markup_in_word",
