@@ -27,7 +27,12 @@ class Judge:
         self._manifest = pack.manifest
         try:
             self.classifier = _load_classifier(pack)
-            self._linear = LinearClassifier(pack.folder) if pack.manifest.decision else None
+            self._linear: LinearClassifier | None = None
+            if pack.manifest.decision:
+                own = self.classifier
+                self._linear = (
+                    own if isinstance(own, LinearClassifier) else LinearClassifier(pack.folder)
+                )
         except (OSError, KeyError, RuntimeError, SafetensorError) as error:
             raise ModelError(
                 f"The pack {pack.folder} can't be loaded ({str(error)[:200]}). Check that its "
@@ -45,7 +50,11 @@ class Judge:
             raise FloatingPointError("the classifier's scores are not numbers")
         if self._linear is None:
             return verdicts(window, np.exp(scores))
-        return decide(window, all_scores(window, scores, self._linear), self._manifest)
+        if self._linear is self.classifier:
+            found = Scores(scores, scores, self._linear.she_over_he(window))
+        else:
+            found = all_scores(window, scores, self._linear)
+        return decide(window, found, self._manifest)
 
 
 def all_scores(window: Window, scores: np.ndarray, linear: LinearClassifier) -> Scores:
