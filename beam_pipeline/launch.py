@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
 
+from ..engine.models import model_fingerprint, prepare
 from ..engine.pack import Pack
-from ..engine.stages import model_fingerprint, prepare
 from ..schemas.cast import Cast, parse_cast
 from ..schemas.errors import InputError, PronounRepairError
 from ..schemas.run_folder import MANIFEST, STATS, SUCCESS, DocScope, Footer, Manifest, Recipe, Stats

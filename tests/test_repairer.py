@@ -8,7 +8,8 @@ from corpus import REFERENCES, SOURCES, TRANSLATIONS, documents
 
 from pronoun_repair.engine import Repairer
 from pronoun_repair.engine.classifiers.linear import LinearClassifier
-from pronoun_repair.engine.stages import Engine, model_fingerprint
+from pronoun_repair.engine.models import model_fingerprint
+from pronoun_repair.engine.stages import Engine
 from pronoun_repair.schemas.errors import InputError, ModelError
 from pronoun_repair.schemas.records import MAX_LINE_CHARS, Excerpt, Line
 from pronoun_repair.schemas.settings import Settings
