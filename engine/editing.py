@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 
 from ..schemas.cast import Cast
 from ..schemas.persons import FORMS, ROLES, Person
-from ..schemas.records import Edit, Excerpt, RepairedLine, Splice, Verdict, spliced
+from ..schemas.records import Edit, Excerpt, Line, RepairedLine, Splice, Verdict, spliced
 from .cast import Resolver
 from .markup import strip_markup
 from .passages import Passage, passages
 from .rewriter import Declined, Mention, Reading, Rewriter
+from .speech import spoken
 
 if TYPE_CHECKING:
     from .lm_filter import LmFilter
@@ -69,7 +70,10 @@ class Editor:
         """
         lines = excerpt.with_context
         members = self._cast.members_of(excerpt.doc_id) if self._cast else ()
-        resolver = Resolver(members, excerpt, self._read) if members and self._read else None
+        resolver = None
+        if members and self._read:
+            said = Excerpt([*map(spoken, lines)], opening=[*map(spoken, excerpt.opening)])
+            resolver = Resolver(members, said, self._read)
         results: dict[int, RepairedLine] = {}
         for passage in passages(excerpt):
             first = lines[passage.lines.start]
@@ -78,7 +82,7 @@ class Editor:
                     first.translation, (), first.skip_reason
                 )
                 continue
-            text = _Text(passage, [lines[index].translation or "" for index in passage.seen])
+            text = _Text(passage, [lines[index] for index in passage.seen])
             try:
                 proposals = self._decide(text, verdicts, resolver)
                 for index in passage.lines:
@@ -216,13 +220,14 @@ class Editor:
 
 
 class _Text:
-    """A passage's lines as one string, and the way back to each."""
+    """What a passage's lines say as one string, and the way back to each."""
 
-    def __init__(self, passage: Passage, lines: Sequence[str]) -> None:
+    def __init__(self, passage: Passage, lines: Sequence[Line]) -> None:
         self.passage = passage
-        self.joined = "\n".join(lines)
-        self._lines = dict(zip(passage.seen, lines, strict=True))
-        starts = accumulate((len(line) + 1 for line in lines), initial=0)
+        self.joined = "\n".join(spoken(line).translation or "" for line in lines)
+        texts = [line.translation or "" for line in lines]
+        self._lines = dict(zip(passage.seen, texts, strict=True))
+        starts = accumulate((len(text) + 1 for text in texts), initial=0)
         self._starts = dict(zip(passage.seen, starts, strict=False))
 
     def start_of(self, index: int) -> int:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ..schemas.records import Excerpt, Line
 from ..schemas.settings import MAX_SENTENCE_LINES
 from .markup import strip_markup
+from .speech import spoken
 
 _FINISHED = re.compile(r"[.!?。！？♪♫)\]][\"”’'」』)\]\s]*$")
 _TRAILS_OFF = re.compile(r"(\.\.\.|…)$")
@@ -15,7 +16,7 @@ _NEW_SPEAKER = re.compile(r"[-–—>]|\[|[A-Z][\w ]{0,20}:\s")
 # No sentence ends on one of these.
 _LEFT_HANGING = re.compile(
     r"(,|\b(and|but|or|because|if|when|while|that|than|the|a|an|of|to|with|from|my|your|our|their"
-    r"|I|he|she|we|they|Mr\.|Mrs\.|Ms\.|Dr\.))$"
+    r"|in|into|at|by|for|as|who|whose|was|were|I|he|she|we|they|Mr\.|Mrs\.|Ms\.|Dr\.))$"
 )
 
 
@@ -33,7 +34,7 @@ class Passage:
 
 def passages(excerpt: Excerpt) -> list[Passage]:
     """Those that hold the excerpt's own lines, in order."""
-    lines = excerpt.with_context
+    lines = [spoken(line) for line in excerpt.with_context]
     first = len(excerpt.before)
     own = range(first, first + len(excerpt.lines))
     return list(dict.fromkeys(_passage_at(index, lines) for index in own))
@@ -47,18 +48,19 @@ def lines_to_judge(excerpt: Excerpt) -> list[int]:
 def _passage_at(index: int, lines: Sequence[Line]) -> Passage:
     # Looking this far each way is enough to tell that a sentence is too long.
     start, stop = index, index + 1
-    while start > max(0, index - MAX_SENTENCE_LINES) and _runs_on(lines[start - 1], lines[start]):
+    while start > max(0, index - MAX_SENTENCE_LINES) and runs_on(lines[start - 1], lines[start]):
         start -= 1
     limit = min(len(lines), index + 1 + MAX_SENTENCE_LINES)
-    while stop < limit and _runs_on(lines[stop - 1], lines[stop]):
+    while stop < limit and runs_on(lines[stop - 1], lines[stop]):
         stop += 1
     if stop - start <= MAX_SENTENCE_LINES:
         return Passage(range(start, stop), range(start, stop))
     return Passage(range(index, index + 1), range(max(start, index - 1), min(stop, index + 3)))
 
 
-def _runs_on(line: Line, following: Line) -> bool:
-    if line.skip_reason or following.skip_reason or line.speaker != following.speaker:
+def runs_on(line: Line, following: Line) -> bool:
+    """Whether a sentence goes on in the next line. A subtitle names its speaker only once."""
+    if line.skip_reason or following.skip_reason or following.speaker not in (None, line.speaker):
         return False
     end = strip_markup(line.translation or "").strip()
     start = strip_markup(following.translation or "").strip()
