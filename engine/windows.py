@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ..schemas.records import Excerpt, Line, Slot
 from ..schemas.settings import MAX_CONTEXT_LINES, OPENING_LINES
 from .slots import find_slots
+from .speech import spoken
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +67,7 @@ def opening_of(excerpt: Excerpt) -> tuple[Text, ...]:
 
 
 def _text(line: Line) -> Text | None:
+    line = spoken(line)
     if line.skip_reason or line.source is None or line.translation is None:
         return None
     return Text(line.source, line.translation, line.speaker or None)
