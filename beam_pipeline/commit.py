@@ -37,7 +37,7 @@ def _write_shard(target: Target, job: Job) -> None:
         job.folder.create(target.file.name) as file,
         pq.ParquetWriter(file, schema, write_page_checksum=True) as writer,
     ):
-        for group in _row_groups(_batches(target, job, schema, counts)):
+        for group in row_groups(_batches(target, job, schema, counts)):
             writer.write_table(group)
         footer = Footer(
             fingerprint=target.fingerprint,
@@ -67,7 +67,7 @@ def _batches(target: Target, job: Job, schema: pa.Schema, counts: Counts) -> Ite
         yield pa.table([*batch.columns, *added], schema=schema)
 
 
-def _row_groups(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+def row_groups(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
     group: list[pa.Table] = []
     rows = size = 0
     for table in tables:

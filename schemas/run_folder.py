@@ -15,6 +15,7 @@ FORMAT_VERSION = 1
 MANIFEST = "_manifest.json"
 STATS = "_stats.json"
 SUCCESS = "_SUCCESS"
+REPORT = "_report.html"
 # The key of a shard's Footer in its Parquet metadata.
 FOOTER_KEY = b"pronoun_repair"
 
@@ -32,6 +33,8 @@ class Counts(BaseModel):
     # Applied edits, by the person that they replace and then by the new one.
     pronouns: dict[str, Counter[str]] = Field(default_factory=dict)
     skipped: Counter[str] = Field(default_factory=Counter)
+    # Proposals that a reviewer has decided.
+    decisions: int = 0
 
     @computed_field
     @property
@@ -47,6 +50,7 @@ class Counts(BaseModel):
         self.edits_applied += other.edits_applied
         self.edits_dropped += other.edits_dropped
         self.skipped += other.skipped
+        self.decisions += other.decisions
         for person, others in other.pronouns.items():
             self.pronouns.setdefault(person, Counter()).update(others)
 
