@@ -36,15 +36,15 @@ _SOUND = re.compile(
     r"|.{0,8}(?:[たタ溜]め?息|[笑泣鳴]き?い?声|[のるくむす足物]音|悲鳴|拍手|[せ咳]き?払い)|[苦爆]?笑い?|泣",
     re.I,
 )
-_NO_NAME = re.compile(r"(?:音|音楽|息|[きいび歓]声|ベル|チャイム|ノック|BGM)$")
+_NO_NAME = re.compile(r"[、。！？!?…]|(?:音|音楽|息|[きいび歓]声|ベル|チャイム|ノック|BGM)$")
 _WHOSE_VOICE = re.compile(r"の(?:心の)?声$")
 # Captions and labels are a few words, with no stop and nothing in the past tense.
 _BRIEF = re.compile(r"[A-Za-z'’-]+(?: [A-Za-z'’-]+){0,5}(?: \d)?")
 _BRIEF_JAPANESE = re.compile(r"[^\W\d](?:[^\W\d]|[・･ 　]){0,11}\d?")
 _NARRATES = re.compile(r"\b(?:was|were|had|did|is|are|has|\w{3,}ed)\b")
 
-_ROW_OPENS = re.compile(rf"(?:^|\n)\s*{DASH}?\s*\Z")
-_SENTENCE_OPENS = re.compile(rf"[.!?。！？…♪:][\"”」]?\s*{DASH}?\s*\Z")
+_ROW_OPENS = re.compile(rf"(?:^|\n)\s*+{DASH}?\s*+\Z")
+_SENTENCE_OPENS = re.compile(rf"[.!?。！？…♪:][\"”」]?\s*+{DASH}?\s*+\Z")
 _GOES_ON = re.compile(r"\s*[a-z,.;、。]|[はがをにのとで][、，]")
 _LABEL = re.compile(
     rf"(?:^|(?<=[.!?] ))(?:[^\S\n]|{DASH})*+"

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from pronoun_repair.engine.editing import Editor
 from pronoun_repair.engine.passages import lines_to_judge
 from pronoun_repair.engine.slots import find_slots
+from pronoun_repair.engine.speech import spoken
 from pronoun_repair.schemas.cast import Cast, Member
 from pronoun_repair.schemas.persons import PERSONS
 from pronoun_repair.schemas.records import Excerpt, Line, Verdict, spliced
@@ -22,7 +23,7 @@ def editor(**options):
 def verdicts_for(text, wishes):
     """Each wish is a slot's (person, probability). The rest is its own person's, as is None."""
     found = []
-    slots = find_slots(text or "")
+    slots = find_slots(spoken(Line("文", text)).translation or "")
     for slot, wish in zip(slots, [*wishes, *[None] * len(slots)], strict=False):
         person, probability = wish or (slot.person, 1.0)
         found.append(Verdict(slot, {slot.person: 1 - probability, person: probability}))
@@ -74,6 +75,17 @@ HE, SHE, YOU, THEY = (("he", 0.9), ("she", 0.9), ("you", 0.9), ("they", 0.9))
 )
 def test_each_referent_is_decided_by_itself(line, expected):
     assert edit(line)[0].repaired == expected
+
+
+def test_captions_and_labels_stay_as_they_are():
+    (result,) = edit(("HIS SON: He lost [he sighs] his keys.", SHE))
+    assert result.repaired == "HIS SON: She lost [he sighs] her keys."
+    assert result.edits[0].before == "He lost [he sighs] his"
+
+
+def test_a_sentence_goes_on_after_a_line_with_a_label():
+    results = edit(("KEN: I think that he", None, THEY), ("likes it.",), ("AKI: so do I.",))
+    assert [r.repaired for r in results] == ["KEN: I think that they", "like it.", "AKI: so do I."]
 
 
 def test_a_referent_is_one_edit_with_the_best_confidence():
