@@ -1,0 +1,46 @@
+"""`pronoun-repair report`: write a run's review page, and apply what was decided on it."""
+
+import argparse
+
+from ..logs import beam_logs
+
+_MAX_SAMPLE = 50_000
+
+
+def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+    parser = subparsers.add_parser(
+        "report",
+        help="write a page for reviewing a run's edits, or apply the review",
+        description="Write DIR/_report.html, on which you can accept and reject a run's edits and "
+        "save your decisions. Applying them needs no model.",
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("folder", metavar="DIR", help="the --output folder of a run")
+    change = parser.add_mutually_exclusive_group().add_argument
+    change("--decisions", metavar="FILE", help="first apply a file that the page has saved")
+    change("--reset", action="store_true", help="first take back every decision that was applied")
+    add("--output", metavar="FILE", help="write the page to this local file instead")
+    add(
+        "--sample",
+        type=_sample_size,
+        default=5000,
+        metavar="N",
+        help="list at most this many edits (default: %(default)s)",
+    )
+    add("--seed", type=int, default=0, metavar="N", help="draw another sample")
+    parser.set_defaults(handler=_report)
+
+
+def _sample_size(text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= _MAX_SAMPLE:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 to {_MAX_SAMPLE}")
+    return int(text)
+
+
+@beam_logs(verbose=False)
+def _report(args: argparse.Namespace) -> int:
+    from ..review import review
+
+    review(args.folder, args.decisions, args.reset, args.output, args.sample, args.seed)
+    return 0

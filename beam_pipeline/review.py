@@ -1,0 +1,92 @@
+"""`pronoun-repair report` from start to end: apply, then write the page."""
+
+import os
+import posixpath
+import sys
+from collections.abc import Mapping
+from contextlib import nullcontext, suppress
+
+from ..evaluation.report.page import render
+from ..evaluation.report.proposals import Address, Revision
+from ..schemas.errors import InputError
+from ..schemas.review import repaired_text
+from ..schemas.run_folder import MANIFEST, REPORT
+from . import storage
+from .folder import PARTS, RunFolder
+from .inputs import is_hidden
+from .review_apply import apply_decisions, read_decisions, reset_decisions
+from .review_page import run_report
+from .review_shards import Shards
+from .terminal import counted, printable
+
+
+def review(
+    argument: str, decisions: str | None, reset: bool, output: str | None, sample: int, seed: int
+) -> None:
+    folder = RunFolder(storage.normalised(argument))
+    if not folder.has(MANIFEST):
+        raise InputError(
+            f"{argument} is not the folder of a run: it has no {MANIFEST}. Give the --output "
+            "folder of `pronoun-repair run`."
+        )
+    page = folder.path(REPORT) if output is None else _page_path(output, folder)
+    only_reads = decisions is None and not reset and output is not None
+    with nullcontext() if only_reads else folder.lock():
+        shards = Shards(folder)
+        if decisions is not None or reset:
+            if decisions is None:
+                _tell_changes(reset_decisions(shards))
+            else:
+                _tell_changes(apply_decisions(shards, read_decisions(decisions), decisions))
+            shards = Shards(folder)
+
+        command = ["pronoun-repair", "report", argument]
+        for flag, value in ("--output", output), ("--sample", sample), ("--seed", seed):
+            command += [flag, str(value)] if value else []
+        report = run_report(shards, posixpath.basename(folder.root), command, sample, seed)
+        scratch = folder.path(PARTS) if output is None else posixpath.dirname(page)
+        with storage.create(page, scratch) as file:
+            file.write(render(report))
+        if not only_reads:
+            with suppress(OSError):
+                os.rmdir(folder.path(PARTS))
+
+    for warning in report.warnings:
+        print(f"warning: {printable(warning)}", file=sys.stderr)
+    counts = report.counts
+    dropped, decided = counts.edits_dropped.total(), counts.decisions
+    print(
+        f"{counted(counts.edits_applied, 'edit')} applied and {dropped:,} dropped"
+        + (f", {decided:,} of them as a reviewer decided." if decided else ".")
+    )
+    if report.sample:
+        print(report.sample)
+    print(printable(f"To review them, open {page} in a browser."))
+
+
+def _page_path(output: str, folder: RunFolder) -> str:
+    page = storage.normalised(output)
+    name = posixpath.basename(page)
+    if not name.lower().endswith((".html", ".htm")):
+        raise InputError(
+            f"--output {output} is not a web page's name. Give one that ends in .html."
+        )
+    if storage.is_within(page, folder.root) and not is_hidden(name):
+        raise InputError(
+            f"{output} would be taken for a shard of the run. Give --output a file outside the "
+            "folder, or a name that starts with _."
+        )
+    return page
+
+
+def _tell_changes(revised: Mapping[Address, Revision]) -> None:
+    reworded = sum(
+        len({repaired_text(line.translation or "", line.edits) for line in pair}) > 1
+        for pair in revised.values()
+    )
+    shards = counted(len({address.file for address in revised}), "shard")
+    print(
+        f"Rewrote {shards}, changing the text of {counted(reworded, 'line')}."
+        if revised
+        else "The shards were already as asked."
+    )

@@ -1,0 +1,115 @@
+"""The report of a run: totals of all its proposals, and a list of as many as a page can hold."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from ..evaluation.report.page import BINS, Histogram, Report
+from ..evaluation.report.proposals import Address, Proposal
+from ..schemas.review import ACCEPTED, REJECTED, ReviewedFile
+from ..schemas.run_folder import SUCCESS, Counts
+from .compute import pc
+from .review_shards import Shards
+from .source import read_batches
+from .terminal import listed
+
+# The sample is the proposals that drew the lowest lots. `applied` is what the run did, so that
+# applying decisions leaves the sample as it is.
+_DRAWN = np.dtype([("lot", "u8"), ("file", "i4"), ("row", "i8"), ("edit", "i4"), ("applied", "?")])
+
+
+def run_report(shards: Shards, title: str, command: Sequence[str], size: int, seed: int) -> Report:
+    histogram = np.zeros((2, BINS), np.int64)
+    # Dropped proposals, then applied ones.
+    kept, totals = [np.empty(0, _DRAWN)] * 2, [0, 0]
+    for drawn, is_applied, confidence in _scan(shards, seed):
+        bins = np.minimum((confidence * BINS).astype(int), BINS - 1)
+        np.add.at(histogram, (is_applied.astype(int), bins), 1)
+        for kind in 0, 1:
+            more = drawn[drawn["applied"] == kind]
+            totals[kind] += len(more)
+            if len(kept[kind]) == size:
+                more = more[more["lot"] < kept[kind]["lot"][-1]]
+            both = np.concatenate([kept[kind], more])
+            kept[kind] = both[np.argsort(both["lot"], kind="stable")[:size]]
+
+    # Each kind has half of the page, and what the other can't fill.
+    dropped = kept[0][: max(size // 2, size - totals[1])]
+    applied = kept[1][: size - len(dropped)]
+    sample = None
+    if sum(totals) > size:
+        sample = (
+            f"The list is a random sample: {len(applied):,} of the {totals[1]:,} edits that the "
+            f"run applied, and {len(dropped):,} of the {totals[0]:,} that it dropped. The totals "
+            f"and charts cover all. A --seed other than {seed} draws another sample."
+        )
+
+    names = list(shards.files)
+    chosen: dict[Address, list[int]] = {}
+    for _, file, row, edit, _ in np.concatenate([dropped, applied]).tolist():
+        chosen.setdefault(Address(names[file], row), []).append(edit)
+    proposals = [
+        Proposal(around, number)
+        for address, around in shards.surroundings(chosen).items()
+        for number in sorted(chosen[address])
+    ]
+    counts = Counts()
+    for footer in shards.footers.values():
+        counts.add(footer.counts)
+    sampled = {address.file for address in chosen}
+    files = [
+        ReviewedFile(name=name, fingerprint=shards.footers[name].fingerprint)
+        for name in names
+        if name in sampled
+    ]
+    bars = Histogram(applied=histogram[1].tolist(), dropped=histogram[0].tolist())
+    return Report(title, command, counts, bars, files, proposals, list(_warnings(shards)), sample)
+
+
+def _scan(shards: Shards, seed: int) -> Iterator[tuple[NDArray, NDArray, NDArray]]:
+    """For each batch's proposals: their lots, whether they are applied now, and confidences."""
+    for rank, (name, file) in enumerate(shards.files.items()):
+        if not shards.footers[name].counts.proposals:
+            continue
+        salt = np.uint64(zlib.crc32(f"{seed}/{name}".encode()) << 32)
+        for start, batch in read_batches(file, ["edits"]):
+            edits: pa.StructArray = batch["edits"].flatten()
+            rows = pc.list_parent_indices(batch["edits"]).to_numpy() + start
+            numbers = np.arange(len(rows)) - np.searchsorted(rows, rows)
+            is_applied = _flags(pc.equal(edits.field("outcome"), "applied"))
+            overruled = pc.match_substring_regex(edits.field("reason"), f"^({ACCEPTED}|{REJECTED})")
+            drawn = np.empty(len(rows), _DRAWN)
+            drawn["lot"] = _mixed(_mixed(rows.astype("u8") ^ salt) + numbers.astype("u8"))
+            drawn["file"], drawn["row"], drawn["edit"] = rank, rows, numbers
+            drawn["applied"] = is_applied ^ _flags(overruled)
+            own = _flags(edits.field("anchor").is_null())
+            yield drawn[own], is_applied[own], edits.field("confidence").to_numpy()[own]
+
+
+def _flags(values: pa.Array) -> NDArray[np.bool_]:
+    return values.to_numpy(zero_copy_only=False)
+
+
+def _mixed(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """The SplitMix64 hash. A lot depends on its place alone, so other shards can't change it."""
+    for shift, factor in (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB):
+        values = (values ^ (values >> np.uint64(shift))) * np.uint64(factor)
+    return values ^ (values >> np.uint64(31))
+
+
+def _warnings(shards: Shards) -> Iterator[str]:
+    manifest = shards.manifest
+    if not shards.folder.has(SUCCESS):
+        yield (
+            f"There is no {SUCCESS}: the run, or the applying of decisions, is unfinished or had "
+            "failures. This report covers the shards as they are now."
+        )
+    if lost := [name for name in manifest.shards if name not in shards.files]:
+        yield f"Missing or damaged, and so left out: {listed(lost)}. Repeat the run to mend that."
+    if manifest.limit is not None:
+        yield f"The run was made with --limit {manifest.limit}."
+    if old := [n for n, shard in manifest.shards.items() if not shard.current and n not in lost]:
+        yield f"This report includes what an earlier run left: {listed(old)}."
