@@ -1,18 +1,24 @@
 """Reads rows of an input file, a few at a time."""
 
+import hashlib
+import zlib
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ..schemas.columns import Columns
+from ..schemas.columns import Columns, Reading
 from ..schemas.errors import InputError
 from ..schemas.records import Line, SkipReason
 from . import storage
 from .compute import pc
+from .formats.fields import column, holder
+from .formats.order import seq_number
+from .formats.reader import TextInput, open_input
+from .formats.text import UnfitError
 
 _BATCH_ROWS = 4096
 _BUFFER_BYTES = 1 << 20
@@ -29,7 +35,14 @@ class InputFile:
     name: str
     # How many of its rows the run takes.
     rows: int
-    stamp: tuple[int, float]
+    stamp: tuple[float, ...]
+    # None for Parquet.
+    text: TextInput | None = field(default=None, compare=False)
+
+    @property
+    def paths(self) -> list[str]:
+        """Its own, and those of the files that are line-aligned with it."""
+        return [text.path for text in self.text.format.texts] if self.text else [self.path]
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,25 +68,74 @@ def open_footer(path: str, name: str) -> tuple[InputFile, pa.Schema]:
             return InputFile(path, name, parquet.metadata.num_rows, stamp), parquet.schema_arrow
 
 
+def open_text_input(
+    path: str, name: str, partners: Mapping[str, str], reading: Reading
+) -> tuple[InputFile, pa.Schema]:
+    """`partners` has, by role, the files that are line-aligned with this one."""
+    paths = [path, *partners.values()]
+    before = stamps(paths)
+    with _unreadable(path, "text"):
+        text = open_input(path, partners, reading)
+    file = InputFile(path, name, text.rows, before, text)
+    _check_unchanged(file)
+    return file, text.schema
+
+
+def stamps(paths: Sequence[str]) -> tuple[float, ...]:
+    found: list[float] = []
+    for path in paths:
+        with _unreadable(path):
+            found += storage.stamp(path)
+    return tuple(found)
+
+
 def read_schema(file: InputFile) -> pa.Schema:
-    return open_footer(file.path, file.name)[1]
+    return file.text.schema if file.text else open_footer(file.path, file.name)[1]
 
 
 def content_fingerprint(file: InputFile) -> str:
+    """The file's checksum. For text, a space and a digest of all else that its rows depend on."""
     with _unreadable(file.path):
-        return storage.checksum(file.path)
+        own, *others = map(storage.checksum, file.paths)
+    if file.text is None:
+        return own
+    rest = repr((others, file.text.format.choices, file.text.schema.names))
+    return f"{own} {hashlib.sha256(rest.encode()).hexdigest()[:16]}"
 
 
 def read_batches(
     file: InputFile, names: Sequence[str] | None = None, ranges: Iterable[range] | None = None
 ) -> Iterator[tuple[int, pa.RecordBatch]]:
-    """The rows in `ranges`, or all, in file order. Each batch comes with its first row's number."""
+    """The rows in `ranges`, or all, in file order. Each batch comes with its first row's number.
+
+    `names` may name the field of a struct, as `translation.en` does.
+    """
     wanted = _merged([range(file.rows)] if ranges is None else ranges)
-    with _unreadable(file.path), _unchanged(file), storage.open_file(file.path) as stream:
+    with _unreadable(file.path, "text" if file.text else "Parquet"), _unchanged(file):
+        if text := file.text:
+            batches = text.batches(_holders(names, text.schema), wanted)
+        else:
+            batches = _parquet_batches(file, names, wanted)
+        for start, batch in batches:
+            if names and batch.schema.names != names:
+                batch = pa.record_batch({name: column(batch, name) for name in names})
+            yield start, batch
+
+
+def _holders(names: Sequence[str] | None, schema: pa.Schema) -> list[str] | None:
+    if names is None:
+        return None
+    return list(dict.fromkeys(holder(name, schema.names) for name in names))
+
+
+def _parquet_batches(
+    file: InputFile, names: Sequence[str] | None, wanted: list[range]
+) -> Iterator[tuple[int, pa.RecordBatch]]:
+    with storage.open_file(file.path) as stream:
         parquet = pq.ParquetFile(
             stream, buffer_size=_BUFFER_BYTES, pre_buffer=False, page_checksum_verification=True
         )
-        stop = 0
+        names, stop = _holders(names, parquet.schema_arrow), 0
         for group in range(parquet.num_row_groups):
             start, stop = stop, stop + parquet.metadata.row_group(group).num_rows
             needed = _clipped(wanted, start, stop)
@@ -111,6 +173,10 @@ def doc_ids(file: InputFile, batch: pa.RecordBatch, columns: Columns) -> pa.Arra
     if columns.doc_id is None:
         stem = file.name.removesuffix(".parquet")
         return pa.repeat(pa.scalar(stem.encode(), pa.large_binary()), len(batch))
+    if file.text and pa.types.is_string(batch[columns.doc_id].type):
+        # A cell can't be null, and spaces around one can't be seen.
+        ids = pc.utf8_trim_whitespace(batch[columns.doc_id])
+        batch = pa.record_batch({columns.doc_id: pc.if_else(pc.equal(ids, ""), None, ids)})
     return _as_bytes(batch, columns.doc_id)
 
 
@@ -119,6 +185,11 @@ def seqs(batch: pa.RecordBatch, columns: Columns) -> pa.Array:
     if columns.seq is None:
         return pa.repeat(0, len(batch))
     values = _decoded(batch[columns.seq])
+    if values.type in (pa.string(), pa.large_string(), pa.string_view()):
+        texts = _as_bytes(batch, columns.seq).to_pylist()
+        values = _decoded(
+            pa.array([seq_number(_label(text), columns.seq) for text in texts], pa.float64())
+        )
     if pa.types.is_floating(values.type) or pa.types.is_decimal(values.type):
         return values.cast(pa.float64(), safe=False).fill_null(float("inf"))
     if pa.types.is_temporal(values.type):
@@ -180,22 +251,30 @@ def _unchanged(file: InputFile) -> Iterator[None]:
     try:
         yield
     finally:
-        if storage.stamp(file.path) != file.stamp:
-            raise UnreadableError(
-                f"{file.path} changed during the run. Run again once it is fully written."
-            )
+        _check_unchanged(file)
+
+
+def _check_unchanged(file: InputFile) -> None:
+    if stamps(file.paths) != file.stamp:
+        raise UnreadableError(
+            f"{' or '.join(file.paths)} changed during the run. Run again once it is fully written."
+        )
 
 
 @contextmanager
-def _unreadable(path: str) -> Iterator[None]:
+def _unreadable(path: str, kind: str = "Parquet") -> Iterator[None]:
     try:
         yield
-    except (OSError, UnicodeDecodeError, pa.ArrowException) as error:
+    except (UnfitError, UnreadableError):
+        raise
+    except InputError as error:
+        raise UnreadableError(str(error)) from error
+    except (OSError, EOFError, zlib.error, UnicodeDecodeError, pa.ArrowException) as error:
         if isinstance(error, OSError) and (error.errno or not storage.is_file(path)):
             problem = f"can't be read ({storage.cause(error)}). Check its path and permissions"
         else:
             problem = (
-                f"is not Parquet, or is cut short or damaged ({storage.cause(error)}). "
+                f"is not {kind}, or is cut short or damaged ({storage.cause(error)}). "
                 "Write or copy it again, or take it out of the input"
             )
         raise UnreadableError(f"{path} {problem}.") from error

@@ -1,5 +1,6 @@
 """Checks the inputs' columns, from their footers alone."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
@@ -10,6 +11,7 @@ import pyarrow as pa
 from ..schemas.arrow import OUTPUT_SCHEMA
 from ..schemas.columns import Columns
 from ..schemas.errors import InputError
+from .formats.fields import with_fields
 from .terminal import listed
 
 
@@ -24,10 +26,12 @@ _LABEL = _Kind(
     [pa.types.is_string, pa.types.is_integer, pa.types.is_floating], "strings or numbers"
 )
 _ORDER = _Kind(
-    [pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_temporal],
+    [*_LABEL.tests, pa.types.is_decimal, pa.types.is_temporal],
     "numbers or times",
 )
 _KINDS = {"doc_id": _LABEL, "seq": _ORDER, "source": _TEXT, "translation": _TEXT, "speaker": _LABEL}
+
+_LANGUAGES = {"source": "ja|jp|jpn|japanese", "translation": "en|eng|english"}
 
 
 def check_columns(schemas: Mapping[str, pa.Schema], named: Mapping[str, str]) -> Columns:
@@ -46,6 +50,8 @@ def check_columns(schemas: Mapping[str, pa.Schema], named: Mapping[str, str]) ->
 
 def _resolve(path: str, schema: pa.Schema, named: Mapping[str, str]) -> Columns:
     _check_names(path, schema)
+    schema = with_fields(schema)
+    named = _languages(schema, named)
     found = {}
     for role, default in asdict(Columns()).items():
         name = named.get(role, default)
@@ -67,6 +73,23 @@ def _resolve(path: str, schema: pa.Schema, named: Mapping[str, str]) -> Columns:
             f"Check {_flag('source')} and {_flag('translation')}."
         )
     return Columns(**found)
+
+
+def _languages(schema: pa.Schema, named: Mapping[str, str]) -> dict[str, str]:
+    """Adds the fields of a Hugging Face style struct, such as `translation.ja`, to `named`."""
+    struct, named = named.get("translation", "translation"), dict(named)
+    if struct in schema.names and pa.types.is_struct(schema.field(struct).type):
+        named.pop("translation", None)
+    elif "." in struct and "source" not in schema.names:
+        struct = struct.rpartition(".")[0]
+    else:
+        return named
+    for role, codes in _LANGUAGES.items():
+        pattern = re.compile(rf"{re.escape(struct)}\.({codes})([-_]\w+)?", re.IGNORECASE)
+        if len(fields := list(filter(pattern.fullmatch, schema.names))) == 1:
+            named.setdefault(role, fields[0])
+    named.setdefault("translation", struct)
+    return named
 
 
 def _check_names(path: str, schema: pa.Schema) -> None:
@@ -111,6 +134,8 @@ def _value_type(type_: pa.DataType) -> pa.DataType:
     """The type apart from how it is laid out in memory."""
     if pa.types.is_dictionary(type_):
         return _value_type(type_.value_type)
+    if pa.types.is_struct(type_):
+        return pa.struct(sorted((field.name, _value_type(field.type)) for field in type_))
     if pa.types.is_large_string(type_) or pa.types.is_string_view(type_):
         return pa.string()
     return type_

@@ -1,6 +1,8 @@
-"""Which input column holds what."""
+"""Which input column holds what, and how to read the files that are text."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Literal
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,3 +16,20 @@ class Columns:
     speaker: str | None = "speaker"
     # Kept for scoring a run. The repair never reads it.
     reference: str | None = "reference"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """What the user said about how to read text files. None leaves it to the file."""
+
+    # The column names that the user gave, by role.
+    columns: Mapping[str, str] = field(default_factory=dict)
+    encoding: str | None = None
+    tsv_quotes: Literal["csv", "text"] | None = None
+    # The partners of line-aligned translations: paths, by role.
+    aligned: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def names(self) -> dict[str, str]:
+        """The column to look for, by role."""
+        return {**asdict(Columns()), **self.columns}

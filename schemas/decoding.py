@@ -58,7 +58,7 @@ def detect(data: bytes, japanese: bool) -> str:
         data,
         max_bytes=len(data) + 1,
         include_encodings=_JAPANESE if japanese else [*_JAPANESE, "cp1252"],
-        no_match_encoding="utf-8",
+        no_match_encoding="cp932" if japanese else "utf-8",
         compat_names=False,
     )
     return found["encoding"] or "utf-8"

@@ -1,0 +1,1 @@
+"""The input formats other than flat Parquet, and the export back to them."""

@@ -1,0 +1,158 @@
+"""JSON Lines inputs. A value keeps its type, unless its column's types clash."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+from functools import lru_cache
+from typing import Any, Literal
+
+import pyarrow as pa
+
+from ...schemas.errors import InputError
+from ...schemas.sheets import respelled
+from .fields import holder
+from .text import Record, Text
+
+# Past these, an object is more likely a map or a tree than a row of columns.
+_MAX_FIELDS, _MAX_DEPTH = 100, 8
+_KEY = re.compile(r'\s*[{,]\s*("(?:[^"\\]|\\.)*")\s*:\s*')
+_CHARACTER = re.compile(r"\\u[dD][89abAB]..\\u....|\\u....|\\.|.", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class JsonLines:
+    text: Text
+    # The columns that are looked for, whose keys may be spelled otherwise.
+    names: list[str]
+    format: Literal["jsonl"] = "jsonl"
+
+    @property
+    def texts(self) -> list[Text]:
+        return [self.text]
+
+    @property
+    def choices(self) -> object:
+        """What, beside the bytes, decides the rows."""
+        return self.text.encoding
+
+    def records(self, offsets: Sequence[int] | None = None) -> Iterator[Record]:
+        names = tuple(self.names)
+        for line, offset, raw in self.text.numbered(offsets[0] if offsets else None):
+            if raw.strip().strip("\x1a"):
+                row = self._parsed(raw, line)
+                keys = _keys(tuple(row), names)
+                yield Record((offset,), raw, dict(zip(keys, row.values(), strict=True)))
+
+    def schema(self, records: Iterable[Record]) -> pa.Schema:
+        columns: dict[str, _Shape] = defaultdict(_Shape)
+        for record in records:
+            for key, value in record.values.items():
+                columns[key].add(value)
+        return pa.schema([(key, shape.type(key in self.names)) for key, shape in columns.items()])
+
+    def rewritten(self, raw: str, column: str, value: str) -> str:
+        """The line with another string in one place. What the two share keeps its escapes."""
+        spans = _spans(raw, 0)
+        spans = dict(zip(_keys(tuple(spans), tuple(self.names)), spans.values(), strict=True))
+        outer = holder(column, spans)
+        start, end = spans[outer]
+        if outer != column:
+            start, end = _spans(raw, start)[column[len(outer) + 1 :]]
+        old, spelled = json.loads(raw[start:end]), _CHARACTER.findall(raw[start + 1 : end - 1])
+        pieces = [
+            "".join(spelled[a:b])
+            if tag == "equal"
+            else json.dumps(value[c:d], ensure_ascii=raw.isascii())[1:-1]
+            for tag, a, b, c, d in SequenceMatcher(None, old, value).get_opcodes()
+        ]
+        return raw[: start + 1] + "".join(pieces) + raw[end - 1 :]
+
+    def _parsed(self, raw: str, line: int) -> dict[str, Any]:
+        try:
+            row = json.loads(raw)
+            if "\\ud" in raw or "\\uD" in raw:
+                json.dumps(row, ensure_ascii=False).encode()
+            if isinstance(row, dict):
+                return row
+            problem = "this is not a JSON object"
+        except UnicodeEncodeError:
+            problem = "a \\u escape is half of a character"
+        except (ValueError, RecursionError) as error:
+            problem = f"this is not JSON ({getattr(error, 'msg', error)})"
+        raise InputError(
+            f"{self.text.path}, line {line}: {problem}. JSON Lines has one whole object on each "
+            "line, with no array around them and no comma between them."
+        )
+
+
+def fitted(value: Any, type_: pa.DataType) -> Any:
+    """The value as a column of this type holds it: as its JSON, if that has to be text."""
+    if value is None or isinstance(value, str):
+        return value
+    if type_ == pa.string():
+        return json.dumps(value, ensure_ascii=False)
+    if isinstance(value, dict):
+        return {key: fitted(item, type_.field(key).type) for key, item in value.items()}
+    if isinstance(value, list):
+        return [fitted(item, type_.value_type) for item in value]
+    return value
+
+
+@lru_cache
+def _keys(keys: tuple[str, ...], names: tuple[str, ...]) -> list[str]:
+    spelled = respelled(keys, names)
+    return spelled if len(set(spelled)) == len(keys) else list(keys)
+
+
+def _spans(raw: str, position: int) -> dict[str, tuple[int, int]]:
+    """Where each value of the object at `position` starts and ends."""
+    spans = {}
+    while key := _KEY.match(raw, position):
+        position = json.JSONDecoder().raw_decode(raw, key.end())[1]
+        spans[json.loads(key[1])] = key.end(), position
+    return spans
+
+
+@dataclass
+class _Shape:
+    """All that was seen in one place of the objects.
+
+    Arrow's own inference reads dates out of strings, and gives up where types clash.
+    """
+
+    kinds: set[type] = field(default_factory=set)
+    # By key, and under "" for the items of a list.
+    inner: dict[str, "_Shape"] = field(default_factory=lambda: defaultdict(_Shape))
+    largest: int = 0
+
+    def add(self, value: Any, depth: int = 0) -> None:
+        if value is None:
+            return
+        self.kinds.add(kind := type(value))
+        if kind is int:
+            self.largest = max(self.largest, abs(value))
+        elif kind is dict or kind is list:
+            if depth > _MAX_DEPTH or len(self.inner) > _MAX_FIELDS:
+                self.kinds.add(object)
+                return
+            for key, item in value.items() if kind is dict else (("", item) for item in value):
+                self.inner[key].add(item, depth + 1)
+
+    def type(self, has_role: bool = False) -> pa.DataType:
+        if self.kinds == {dict} and self.inner:
+            return pa.struct([(key, shape.type()) for key, shape in self.inner.items()])
+        if self.kinds == {list}:
+            return pa.list_(self.inner[""].type())
+        if has_role and self.kinds & {dict, list}:
+            # JSON is not a line to repair. The check of the columns refuses this type.
+            return pa.json_()
+        if self.kinds == {bool}:
+            return pa.bool_()
+        if self.kinds == {int} and self.largest < 2**63:
+            return pa.int64()
+        if self.kinds in ({float}, {int, float}) and self.largest <= 2**53:
+            return pa.float64()
+        return pa.string()
