@@ -17,7 +17,7 @@ from . import storage
 from .compute import pc
 from .formats.fields import column, holder
 from .formats.order import seq_number
-from .formats.reader import TextInput, open_input
+from .formats.reader import FORMAT_KEY, TextInput, open_input
 from .formats.text import UnfitError
 
 _BATCH_ROWS = 4096
@@ -38,6 +38,8 @@ class InputFile:
     stamp: tuple[float, ...]
     # None for Parquet.
     text: TextInput | None = field(default=None, compare=False)
+    # Whether its rows came from a text file, which also holds for the shard of one.
+    from_text: bool = False
 
     @property
     def paths(self) -> list[str]:
@@ -65,7 +67,9 @@ def open_footer(path: str, name: str) -> tuple[InputFile, pa.Schema]:
         stamp = storage.stamp(path)
         with storage.open_file(path) as stream:
             parquet = pq.ParquetFile(stream)
-            return InputFile(path, name, parquet.metadata.num_rows, stamp), parquet.schema_arrow
+            rows, schema = parquet.metadata.num_rows, parquet.schema_arrow
+    from_text = FORMAT_KEY in (schema.metadata or {})
+    return InputFile(path, name, rows, stamp, from_text=from_text), schema
 
 
 def open_text_input(
@@ -76,7 +80,7 @@ def open_text_input(
     before = stamps(paths)
     with _unreadable(path, "text"):
         text = open_input(path, partners, reading)
-    file = InputFile(path, name, text.rows, before, text)
+    file = InputFile(path, name, text.rows, before, text, from_text=True)
     _check_unchanged(file)
     return file, text.schema
 
@@ -173,7 +177,7 @@ def doc_ids(file: InputFile, batch: pa.RecordBatch, columns: Columns) -> pa.Arra
     if columns.doc_id is None:
         stem = file.name.removesuffix(".parquet")
         return pa.repeat(pa.scalar(stem.encode(), pa.large_binary()), len(batch))
-    if file.text and pa.types.is_string(batch[columns.doc_id].type):
+    if file.from_text and pa.types.is_string(batch[columns.doc_id].type):
         # A cell can't be null, and spaces around one can't be seen.
         ids = pc.utf8_trim_whitespace(batch[columns.doc_id])
         batch = pa.record_batch({columns.doc_id: pc.if_else(pc.equal(ids, ""), None, ids)})

@@ -1,20 +1,21 @@
 """The cast file, in which a user declares people and their pronouns. See docs/cast.md."""
 
-import csv
 import hashlib
 import io
 import json
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from .decoding import decode
 from .errors import InputError
 from .persons import PERSON_OF, Person
+from .sheets import find_header, is_empty, read_rows
 
 CAST_VERSION = 1
 
@@ -73,14 +74,18 @@ def read_cast(path: str | PathLike[str]) -> Cast:
 
 def parse_cast(data: bytes, name: str) -> Cast:
     """Reads a cast file's bytes. `name` gives the format by its suffix, and is named in errors."""
-    readers = {".toml": _toml_entries, ".csv": _csv_entries}
+    readers = {".toml": _toml_entries, ".csv": _csv_entries, ".tsv": _csv_entries}
     reader = readers.get(Path(name).suffix.lower())
     if reader is None:
-        raise InputError(f"{name}: a cast file is TOML or CSV. End its name in .toml or .csv.")
+        raise InputError(
+            f"{name}: a cast file is TOML or CSV. End its name in .toml, .csv or .tsv."
+        )
     try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{name}: the file is not UTF-8. Save it again as UTF-8.") from error
+        text = decode(data, name, japanese=True).text
+    except InputError as error:
+        raise InputError(
+            f"{name}: the file is not UTF-8, UTF-16 or CP932. Save it again as UTF-8."
+        ) from error
 
     members: dict[tuple[frozenset[str], str | None], Member] = {}
     for place, entry in reader(text, name):
@@ -118,35 +123,24 @@ def _toml_entries(text: str, name: str) -> Iterator[tuple[str, Mapping[str, Any]
 
 
 def _csv_entries(text: str, name: str) -> Iterator[tuple[str, Mapping[str, Any]]]:
-    # Spreadsheets choose the delimiter by locale, and may put a title above the header.
-    for delimiter in ",;\t":
-        rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-        try:
-            for row in rows:
-                header = [re.sub(r"[\s-]+", "_", cell.strip().lower()) for cell in row]
-                if "pronouns" in header:
-                    break
-            else:
-                continue
-            _check_header(header, f"{name}, line {rows.line_num}")
-            for row in rows:
-                place = f"{name}, line {rows.line_num}"
-                cells = [cell.strip() for cell in row]
-                if any(cells[len(header) :]):
-                    raise InputError(
-                        f"{place}: more cells than the header has. Put | between a person's names."
-                    )
-                if any(cells):
-                    yield place, _csv_entry(dict(zip(header, cells, strict=False)), place)
-        except csv.Error as error:
+    lines = list(io.StringIO(text, newline=""))
+    found = find_header(lines, (*_FIELDS, "version"), lambda cells: "pronouns" in cells)
+    if found is None:
+        raise InputError(
+            f"{name}: no header has a 'pronouns' column. Start with the line en,ja,pronouns."
+        )
+    header, dialect = found
+    _check_header(header.cells, f"{name}, line {header.line}")
+    _, *rows = read_rows(lines[header.line - 1 :], replace(dialect, spaced=True), name, header.line)
+    for row in rows:
+        place = f"{name}, line {row.line}"
+        cells = [cell.strip() for cell in row.cells]
+        if any(cells[len(header.cells) :]):
             raise InputError(
-                f"{name}, line {rows.line_num}: not valid CSV: {error}. Correct it there."
-            ) from error
-        return
-    raise InputError(
-        f"{name}: no header has a 'pronouns' column. Start with the line en,ja,pronouns "
-        "and save the file as UTF-8."
-    )
+                f"{place}: more cells than the header has. Put | between a person's names."
+            )
+        if not is_empty(row):
+            yield place, _csv_entry(dict(zip(header.cells, cells, strict=False)), place)
 
 
 def _check_header(header: list[str], place: str) -> None:
@@ -157,7 +151,7 @@ def _check_header(header: list[str], place: str) -> None:
     if "en" not in header and "ja" not in header:
         raise InputError(f"{place}: no column holds names. Call one en or ja.")
     for column in header:
-        if column.startswith("doc") and "doc_id" not in header:
+        if column.lower().startswith("doc") and "doc_id" not in header:
             raise InputError(f"{place}: unknown column {column!r}. Call it doc_id.")
 
 

@@ -51,6 +51,11 @@ def test_csv_as_spreadsheets_save_it_equals_toml(text):
     assert parse_cast(text.encode(), "Cast.CSV") == CAST
 
 
+@pytest.mark.parametrize("encoding", ["cp932", "utf-16"])
+def test_csv_in_the_encodings_of_excel(encoding):
+    assert parse_cast(CSV.encode(encoding), "cast.csv") == CAST
+
+
 def test_a_documents_own_entry_replaces_the_general_one():
     assert [member.person for member in CAST.members_of("7")] == ["he", "they"]
     assert [member.person for member in CAST.members_of("8")] == ["they", "she"]
@@ -66,7 +71,7 @@ def test_the_digest_follows_what_applies_to_a_document():
     ("name", "data", "message"),
     [
         ("c.json", b"{}", "TOML or CSV"),
-        ("c.csv", CSV.encode("cp932"), "Save it again as UTF-8"),
+        ("c.csv", CSV.encode() + b"\x81", "Save it again as UTF-8"),
         ("c.csv", b"Aki,she\n", "'pronouns' column"),
         ("c.csv", b"name,pronouns\nAki,she\n", "line 1: no column holds names"),
         ("c.csv", b"en,pronouns,document\nAki,she,7\n", "Call it doc_id"),

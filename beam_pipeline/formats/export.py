@@ -1,0 +1,202 @@
+"""Writes a run's results back in the formats of its inputs."""
+
+import json
+import os
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import BinaryIO
+
+import pyarrow as pa
+from pydantic import TypeAdapter
+
+from ...schemas.arrow import OUTPUT_SCHEMA
+from ...schemas.errors import InputError
+from ...schemas.run_folder import FOOTER_KEY, MANIFEST, SUCCESS, Footer, Manifest
+from .. import source, storage
+from ..compute import pc
+from ..folder import RunFolder
+from ..terminal import counted, listed
+from . import writers
+from .aligned import Aligned
+from .fields import with_column, with_fields
+from .jsonl import JsonLines
+from .reader import FORMAT_KEY, FORMAT_VERSION, Format
+from .table import Table
+
+_NEW_FORMATS = ("csv", "tsv", "jsonl")
+
+
+@dataclass(frozen=True)
+class _Shard:
+    file: source.InputFile
+    schema: pa.Schema
+    footer: Footer
+    # Of its input. None for Parquet.
+    format: Format | None
+    translation: str
+
+    @property
+    def input_names(self) -> list[str]:
+        return [name for name in self.schema.names if name not in OUTPUT_SCHEMA.names]
+
+    def batches(self, names: list[str] | None = None) -> Iterator[pa.RecordBatch]:
+        return (batch for _, batch in source.read_batches(self.file, names))
+
+
+def export(argument: str, output: str, new_format: str | None, force: bool) -> Iterator[str]:
+    """Yields what to tell the user. Nothing is written unless every file can be placed."""
+    folder = RunFolder(storage.normalised(argument))
+    with storage.reading(folder.root):
+        footers = folder.footers() if folder.has(MANIFEST) else {}
+        if not footers:
+            raise InputError(
+                f"{argument} is not a folder with shards. Give the --output folder of a run, and "
+                "let the run finish first."
+            )
+        manifest = Manifest.from_bytes(storage.read_bytes(folder.path(MANIFEST)), argument)
+    shards = [_open(folder, name, footer, manifest) for name, footer in footers.items()]
+
+    root = storage.normalised(output)
+    if len(shards) == 1 and _suffix(output) and not os.path.isdir(root):
+        if new_format is None and _suffix(output) != _suffix(shards[0].footer.input):
+            new_format = _suffix(output) if _suffix(output) in _NEW_FORMATS else None
+        paths = [root]
+    elif storage.is_file(root) or _suffix(output) in (*_NEW_FORMATS, "parquet", "txt"):
+        raise InputError(
+            f"The run has {counted(len(shards), 'input')}, so {output} should be a folder. Give "
+            "--output one, with a final slash."
+        )
+    else:
+        paths = [storage.join(root, _name(shard, new_format)) for shard in shards]
+    _check_paths(paths, shards, folder, force)
+
+    if not folder.has(SUCCESS):
+        yield f"warning: The run is unfinished or had failures (there is no {SUCCESS})."
+    if old := [name for name, shard in manifest.shards.items() if not shard.current]:
+        yield f"warning: These are from an earlier run into the same folder: {listed(old)}."
+    if manifest.limit is not None:
+        yield f"warning: The run had --limit {manifest.limit}, and repaired no line past that."
+    for shard, path in zip(shards, paths, strict=True):
+        with storage.create(path, posixpath.dirname(path)) as file:
+            notes = _write(shard, file, path, new_format)
+        yield from notes
+        counts = shard.footer.counts
+        yield f"{path}: {counts.lines_changed:,} of {counted(counts.lines, 'line')} changed"
+
+
+def _open(folder: RunFolder, name: str, footer: Footer, manifest: Manifest) -> _Shard:
+    file, schema = source.open_footer(folder.path(name), name)
+    translation, format = manifest.columns.translation, None
+    if translation not in with_fields(schema).names:
+        raise InputError(
+            f"{file.path} has no column {translation!r}, since an earlier run left it. Delete it, "
+            "or run again with --prune."
+        )
+    if stored := (schema.metadata or {}).get(FORMAT_KEY):
+        if (version := json.loads(stored)["format_version"]) != FORMAT_VERSION:
+            raise InputError(
+                f"{file.path} describes its input in version {version}, and this pronoun-repair "
+                f"reads version {FORMAT_VERSION}. Use the release that wrote it."
+            )
+        format = TypeAdapter(Format).validate_json(stored)
+    return _Shard(file, schema, footer, format, translation)
+
+
+def _suffix(path: str) -> str:
+    match = re.search(r"[^/]\.([a-z]\w*?)(\.gz)?$", path.lower())
+    return match[1] if match else ""
+
+
+def _name(shard: _Shard, new_format: str | None) -> str:
+    if new_format:
+        return f"{shard.file.name.removesuffix('.parquet')}.{new_format}"
+    return storage.join(posixpath.dirname(shard.file.name), posixpath.basename(shard.footer.input))
+
+
+def _check_paths(paths: list[str], shards: list[_Shard], folder: RunFolder, force: bool) -> None:
+    inputs = {_real(shard.footer.input) for shard in shards} | {
+        _real(text.path) for shard in shards if shard.format for text in shard.format.texts
+    }
+    taken = set()
+    for path in paths:
+        if _real(path) in inputs or storage.is_within(path, folder.root):
+            place = "is an input of the run" if _real(path) in inputs else "is in the run folder"
+            raise InputError(f"{path} {place}. Give --output another place.")
+        if path in taken:
+            raise InputError(f"Two shards would both be {path}. Run again with --prune.")
+        if storage.is_file(path) and not force:
+            raise InputError(f"{path} is there already. Give --force to replace it.")
+        taken.add(path)
+
+
+def _real(path: str) -> str:
+    return os.path.realpath(path) if storage.is_local(path) else path
+
+
+def _write(shard: _Shard, file: BinaryIO, path: str, new_format: str | None) -> list[str]:
+    """Returns what the user should know about the file."""
+    format, names, notes = shard.format, shard.input_names, []
+    if new_format is None and not shard.file.rows and _input_is_unchanged(shard):
+        # Such a shard has another input's schema, and so its format.
+        file.write(storage.read_bytes(shard.footer.input))
+        return notes
+    if new_format is None and format is None:
+        metadata = {k: v for k, v in (shard.schema.metadata or {}).items() if k != FOOTER_KEY}
+        schema = pa.schema([shard.schema.field(name) for name in names], metadata)
+        writers.write_parquet(file, schema, _in_place(shard))
+        return notes
+
+    with writers.packed(file, path) as stream:
+        if new_format == "jsonl":
+            writers.write_json_lines(stream, shard.batches())
+        elif new_format:
+            delimiter, names = "," if new_format == "csv" else "\t", [*names, "repaired"]
+            writers.write_sheet(stream, delimiter, names, shard.batches(names))
+        elif format and _input_is_unchanged(shard):
+            writers.write_spliced(stream, format, shard.translation, _repairs(shard))
+            if isinstance(format, Table) and (cells := _formulas(shard)):
+                notes.append(
+                    f"warning: As in its input, {path} has {counted(cells, 'cell')} that a "
+                    "spreadsheet may take for a formula. With --format csv they stay text."
+                )
+        else:
+            notes.append(
+                f"warning: {shard.footer.input} is gone or has changed since the run, so {path} "
+                "has the run's rows in UTF-8, without the original's layout."
+            )
+            match format:
+                case Table():
+                    writers.write_sheet(stream, format.dialect.delimiter, names, _in_place(shard))
+                case JsonLines():
+                    writers.write_json_lines(stream, _in_place(shard))
+                case Aligned():
+                    writers.write_lines(stream, shard.translation, _in_place(shard))
+    return notes
+
+
+def _input_is_unchanged(shard: _Shard) -> bool:
+    path, own = shard.footer.input, shard.footer.input_fingerprint.partition(" ")[0]
+    with storage.reading(path):
+        return storage.is_file(path) and storage.checksum(path) == own
+
+
+def _in_place(shard: _Shard) -> Iterator[pa.RecordBatch]:
+    """The input's columns, with the repaired lines for the translations."""
+    for batch in shard.batches():
+        yield with_column(batch.select(shard.input_names), shard.translation, batch["repaired"])
+
+
+def _repairs(shard: _Shard) -> Iterator[str | None]:
+    for batch in shard.batches([shard.translation, "repaired"]):
+        before, after = batch.columns
+        yield from pc.if_else(pc.not_equal(before, after), after, None).to_pylist()
+
+
+def _formulas(shard: _Shard) -> int:
+    return sum(
+        pc.match_substring_regex(values, writers.FORMULA).true_count
+        for batch in shard.batches(shard.input_names)
+        for values in batch.columns
+    )
