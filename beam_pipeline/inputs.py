@@ -13,7 +13,7 @@ from apache_beam.io.filesystem import FileSystem
 from ..schemas.columns import Columns, Reading
 from ..schemas.errors import InputError
 from . import source, storage
-from .formats.pairing import paired
+from .formats.pairing import may_be_translations, paired
 from .formats.reader import holds_lines
 from .terminal import listed
 
@@ -72,7 +72,7 @@ def find_inputs(
     every = list(dict.fromkeys(path for _, paths, _ in expanded.values() for path in paths))
     named = {paths[0] for _, paths, problem in expanded.values() if problem is None}
     if "source" in given:
-        pairs = {path: given for path in every if path not in given.values()}
+        pairs = {path: given for path in every if may_be_translations(path, path in named)}
     else:
         pairs = {path: partners | given for path, partners in paired(every, named).items()}
     partners = {path for files in (given, *pairs.values()) for path in files.values()}

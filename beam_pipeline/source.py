@@ -164,7 +164,8 @@ def read_rows(file: InputFile, columns: Columns, ranges: Iterable[range]) -> dic
         values = zip(
             doc_ids(file, batch, columns).to_pylist(),
             seqs(batch, columns).to_pylist(),
-            *(_as_bytes(batch, name).to_pylist() for name in roles[2:]),
+            *(_as_bytes(batch, name).to_pylist() for name in roles[2:4]),
+            _labels(file, batch, columns.speaker).to_pylist(),
             strict=True,
         )
         for number, (doc_id, seq, source, translation, speaker) in enumerate(values, start):
@@ -177,11 +178,7 @@ def doc_ids(file: InputFile, batch: pa.RecordBatch, columns: Columns) -> pa.Arra
     if columns.doc_id is None:
         stem = file.name.removesuffix(".parquet")
         return pa.repeat(pa.scalar(stem.encode(), pa.large_binary()), len(batch))
-    if file.from_text and pa.types.is_string(batch[columns.doc_id].type):
-        # A cell can't be null, and spaces around one can't be seen.
-        ids = pc.utf8_trim_whitespace(batch[columns.doc_id])
-        batch = pa.record_batch({columns.doc_id: pc.if_else(pc.equal(ids, ""), None, ids)})
-    return _as_bytes(batch, columns.doc_id)
+    return _labels(file, batch, columns.doc_id)
 
 
 def seqs(batch: pa.RecordBatch, columns: Columns) -> pa.Array:
@@ -217,6 +214,14 @@ def _as_bytes(batch: pa.RecordBatch, name: str | None) -> pa.Array:
     if name is None:
         return pa.nulls(len(batch), pa.large_binary())
     return _decoded(batch[name]).cast(pa.large_string()).view(pa.large_binary())
+
+
+def _labels(file: InputFile, batch: pa.RecordBatch, name: str | None) -> pa.Array:
+    if file.from_text and name is not None and pa.types.is_string(batch[name].type):
+        # A cell can't be null, and spaces around one can't be seen.
+        labels = pc.utf8_trim_whitespace(batch[name])
+        batch = pa.record_batch({name: pc.if_else(pc.equal(labels, ""), None, labels)})
+    return _as_bytes(batch, name)
 
 
 def _label(value: bytes | None) -> str | None:

@@ -49,6 +49,8 @@ def check_columns(schemas: Mapping[str, pa.Schema], named: Mapping[str, str]) ->
 
 
 def _resolve(path: str, schema: pa.Schema, named: Mapping[str, str]) -> Columns:
+    if not schema.names:
+        raise InputError(f"{path} is empty: it has no rows and no columns. Write or copy it again.")
     _check_names(path, schema)
     schema = with_fields(schema)
     named = _languages(schema, named)
@@ -59,7 +61,7 @@ def _resolve(path: str, schema: pa.Schema, named: Mapping[str, str]) -> Columns:
             if name not in schema.names:
                 raise InputError(
                     f"{path} has no column {name!r}. Its columns are "
-                    f"{listed(list(map(repr, schema.names)), 20) or 'none'}. "
+                    f"{listed(list(map(repr, schema.names)), 20)}. "
                     f"Name the right one with {_flag(role)}."
                 )
         elif name not in schema.names or name in named.values():

@@ -10,7 +10,7 @@ from .errors import InputError
 
 _JAPANESE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp932"]
 # Python's own codecs for these add or drop a BOM, and its Shift JIS lacks what Windows writes.
-_EXACT = {"utf-8-sig": "utf-8", "utf-16": "utf-16-le", "shift_jis": "cp932"}
+_EXACT = {"utf-8-sig": "utf-8", "utf-16": "utf-16-le", "utf-32": "utf-32-le", "shift_jis": "cp932"}
 _BOM = "\ufeff"
 
 
@@ -58,7 +58,7 @@ def detect(data: bytes, japanese: bool) -> str:
         data,
         max_bytes=len(data) + 1,
         include_encodings=_JAPANESE if japanese else [*_JAPANESE, "cp1252"],
-        no_match_encoding="cp932" if japanese else "utf-8",
+        no_match_encoding="utf-8",
         compat_names=False,
     )
     return found["encoding"] or "utf-8"

@@ -32,7 +32,10 @@ class Aligned:
         readers = [text.numbered(at) for text, at in zip_longest(self.texts, offsets or ())]
         for lines in zip_longest(*readers):
             if None in lines:
-                raise self._unequal()
+                # An editor may have left blank lines at the end of one file.
+                if any(line and line[2].strip() for line in lines):
+                    raise self._unequal()
+                continue
             _, starts, raws = zip(*lines, strict=True)
             values = {name: raw.rstrip("\r\n") for name, raw in zip(self.files, raws, strict=True)}
             if self.ids:

@@ -62,6 +62,12 @@ def export(argument: str, output: str, new_format: str | None, force: bool) -> I
     if len(shards) == 1 and _suffix(output) and not os.path.isdir(root):
         if new_format is None and _suffix(output) != _suffix(shards[0].footer.input):
             new_format = _suffix(output) if _suffix(output) in _NEW_FORMATS else None
+        kind = new_format or ("text" if shards[0].format else "parquet")
+        if _suffix(output) in ("parquet", "xlsx", "xls", "ods") and _suffix(output) != kind:
+            raise InputError(
+                f"This run can't be exported as {output}. End the name as the input's does, or in "
+                ".csv, .tsv or .jsonl."
+            )
         paths = [root]
     elif storage.is_file(root) or _suffix(output) in (*_NEW_FORMATS, "parquet", "txt"):
         raise InputError(

@@ -18,6 +18,8 @@ from .text import Record, Text
 
 # Past these, an object is more likely a map or a tree than a row of columns.
 _MAX_FIELDS, _MAX_DEPTH = 100, 8
+# Python and pandas write NaN for a missing value.
+_DECODER = json.JSONDecoder(parse_constant=lambda name: None if name == "NaN" else float(name))
 _KEY = re.compile(r'\s*[{,]\s*("(?:[^"\\]|\\.)*")\s*:\s*')
 _CHARACTER = re.compile(r"\\u[dD][89abAB]..\\u....|\\u....|\\.|.", re.DOTALL)
 
@@ -72,7 +74,7 @@ class JsonLines:
 
     def _parsed(self, raw: str, line: int) -> dict[str, Any]:
         try:
-            row = json.loads(raw)
+            row = _DECODER.decode(raw)
             if "\\ud" in raw or "\\uD" in raw:
                 json.dumps(row, ensure_ascii=False).encode()
             if isinstance(row, dict):
@@ -111,7 +113,7 @@ def _spans(raw: str, position: int) -> dict[str, tuple[int, int]]:
     """Where each value of the object at `position` starts and ends."""
     spans = {}
     while key := _KEY.match(raw, position):
-        position = json.JSONDecoder().raw_decode(raw, key.end())[1]
+        position = _DECODER.raw_decode(raw, key.end())[1]
         spans[json.loads(key[1])] = key.end(), position
     return spans
 

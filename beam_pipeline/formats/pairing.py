@@ -12,6 +12,12 @@ _NAME = re.compile(
 )
 
 
+def may_be_translations(path: str, is_named: bool) -> bool:
+    if match := _NAME.fullmatch(path):
+        return match.lastgroup == "translation"
+    return is_named or path.lower().endswith((".txt", ".txt.gz"))
+
+
 def paired(paths: Sequence[str], named: Collection[str]) -> dict[str, dict[str, str]]:
     """For each file of translations, its partners by role.
 

@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from ...schemas.columns import Reading
 from ...schemas.errors import InputError
-from ...schemas.sheets import TITLE_LINES, find_header
+from ...schemas.sheets import TITLE_LINES, find_header, respelled
 from ..terminal import listed
 from .aligned import Aligned, open_aligned
 from .jsonl import JsonLines, fitted
@@ -112,7 +112,13 @@ def holds_lines(path: str, reading: Reading) -> bool:
         return True
     if _JSON.match(opening):
         key = reading.names["translation"].partition(".")[0]
-        return f'"{key}"'.lower() in opening.lower()
+        try:
+            first = json.loads(re.split("[\r\n]", opening.lstrip())[0])
+        except (ValueError, RecursionError):
+            return not path.lower().endswith(".json")
+        return isinstance(first, dict) and (
+            key in respelled(first, [key]) or reading.names["source"] in first
+        )
     if header_with(["source", "translation"], opening, reading):
         return True
     # With Japanese and one of the two columns, the other is probably misspelt.

@@ -47,9 +47,8 @@ class Text:
             stream.seek(self.start if offset is None else offset)
             newline = self.newline if newline is None else newline
             try:
-                # Not `yield from`, which would close the stream ahead of its owner.
-                reader = io.TextIOWrapper(stream, self.encoding, "surrogateescape", newline)
-                yield from iter(reader.readline, "")
+                with io.TextIOWrapper(stream, self.encoding, "surrogateescape", newline) as lines:
+                    yield from lines
             except UnicodeDecodeError as error:
                 raise undecodable(self.path, self.encoding) from error
 
