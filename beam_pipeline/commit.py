@@ -9,24 +9,35 @@ from ..schemas.arrow import OUTPUT_SCHEMA
 from ..schemas.run_folder import FOOTER_KEY, Counts, Failure, Footer
 from .compute import pc
 from .counting import count
+from .formats.fields import column
 from .job import Job
 from .parts import PART_SCHEMA
 from .plan import Target
 from .source import UnreadableError, read_batches, read_schema
 
+_SAMPLED_UNITS = 16
 _ROW_GROUP_ROWS = 1 << 16
 _ROW_GROUP_BYTES = 1 << 26
 
 
 def commit(target: Target, job: Job) -> Iterator[Failure]:
     """Writes the shard if all its parts are there. Two workers that both do so write the same."""
-    # Parts arrive roughly in order, so a missing one is soonest found from the end.
-    names = (name for unit in reversed(target.units) for name in target.parts(unit))
-    if all(map(job.folder.has_part, names)):
+    if _is_complete(target, job):
         try:
             _write_shard(target, job)
         except UnreadableError as error:
             yield Failure(file=target.file.name, error=str(error))
+
+
+def _is_complete(target: Target, job: Job) -> bool:
+    # A few parts nearly always tell that it is not, and cost less than a listing of them all.
+    sample = target.units[:: -(len(target.units) // _SAMPLED_UNITS + 1)]
+    if not all(job.folder.has_part(name) for unit in sample for name in target.parts(unit)):
+        return False
+    if len(sample) == len(target.units):
+        return True
+    present = set(job.folder.part_names(target.fingerprint))
+    return all(name in present for unit in target.units for name in target.parts(unit))
 
 
 def _write_shard(target: Target, job: Job) -> None:
@@ -51,14 +62,18 @@ def _write_shard(target: Target, job: Job) -> None:
 def _batches(target: Target, job: Job, schema: pa.Schema, counts: Counts) -> Iterator[pa.Table]:
     """The shard's rows. Adds them to `counts` on the way."""
     units = iter(target.units)
+    stored = job.folder.read_parts(name for unit in target.units for name in target.parts(unit))
+    any_scattered = target.scattered_lines > 0
     pending = PART_SCHEMA.empty_table()
     for _, batch in read_batches(target.file):
         while len(pending) < len(batch):
-            parts = pa.concat_tables(map(job.folder.read_part, target.parts(next(units))))
-            pending = pa.concat_tables([pending, parts.sort_by("row")])
-        results, pending = pending.slice(0, len(batch)), pending.slice(len(batch))
+            parts = [next(stored) for _ in target.parts(next(units))]
+            if any_scattered:
+                parts = [pa.concat_tables(parts).sort_by("row")]
+            pending = pa.concat_tables([pending, *parts])
+        results, pending = pending.slice(0, len(batch)).combine_chunks(), pending.slice(len(batch))
         counts.add(count(results))
-        translation = batch[job.recipe.columns.translation].cast(pa.string())
+        translation = column(batch, job.recipe.columns.translation).cast(pa.string())
         added = (
             pc.coalesce(results["repaired"], translation),
             results["edits"],

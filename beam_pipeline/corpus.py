@@ -1,6 +1,6 @@
 """All that a run finds out about its inputs before it writes or loads anything."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -11,10 +11,10 @@ import pyarrow as pa
 from ..schemas.columns import Columns
 from ..schemas.errors import InputError
 from ..schemas.run_folder import DocScope, Failure
-from .inputs import Found
+from .index import Index
 from .layout import Layout, lay_out
-from .source import InputFile, UnreadableError, open_footer
-from .survey import Survey, survey
+from .source import InputFile, UnreadableError
+from .survey import Survey
 from .validation import check_columns
 
 T = TypeVar("T")
@@ -42,11 +42,13 @@ class Corpus:
         }
 
 
-def examine(found: Found, named: Mapping[str, str], scope: DocScope, limit: int | None) -> Corpus:
+def examine(
+    names: Iterable[str], index: Index, named: Mapping[str, str], scope: DocScope, limit: int | None
+) -> Corpus:
     """Checks the columns of every file, then surveys the rows that are within the limit."""
     failures: list[Failure] = []
     with ThreadPoolExecutor(_THREADS) as pool:
-        opened = {name: pool.submit(open_footer, path, name) for name, path in found.paths.items()}
+        opened = {name: pool.submit(index.open, name) for name in names}
         footers = _results(opened, failures)
         # Writers often give a file without rows other types, or no columns at all.
         telling = [footer for footer in footers if footer[0].rows] or sorted(
@@ -54,7 +56,7 @@ def examine(found: Found, named: Mapping[str, str], scope: DocScope, limit: int 
         )[:1]
         columns = check_columns({file.path: schema for file, schema in telling}, named)
         files = _first_rows([file for file, _ in footers], limit)
-        surveys = _results({f.name: pool.submit(survey, f, columns) for f in files}, failures)
+        surveys = _results({f.name: pool.submit(index.survey, f, columns) for f in files}, failures)
     layout = lay_out(surveys, scope == "global" and columns.doc_id is not None)
     return Corpus(columns, telling[0][1], surveys, layout, failures)
 

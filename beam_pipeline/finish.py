@@ -4,12 +4,26 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from ..schemas.run_folder import MANIFEST, STATS, SUCCESS, Counts, Failure, Manifest, Shard, Stats
+from ..schemas.errors import PronounRepairError
+from ..schemas.run_folder import (
+    MANIFEST,
+    STATS,
+    SUCCESS,
+    Counts,
+    Failure,
+    Footer,
+    Manifest,
+    Shard,
+    Stats,
+)
+from . import storage
 from .commit import commit
+from .corpus import failure_lines
 from .folder import PARTS
 from .job import Job
 from .parts import lines_repaired
 from .plan import Target
+from .terminal import counted
 
 
 @dataclass(frozen=True)
@@ -20,6 +34,8 @@ class Goal:
     fingerprints: dict[str, str]
     # Those that this run is to write.
     targets: dict[str, Target]
+    # The footers of the shards that it leaves alone.
+    kept: dict[str, Footer]
     # The files of each group of scattered documents, by the group's fingerprint.
     groups: dict[str, tuple[str, ...]]
     # The inputs that failed before the pipeline began.
@@ -31,7 +47,7 @@ class Goal:
 def finish(job: Job, goal: Goal, reported: Iterable[Failure] = ()) -> None:
     folder = job.folder
     failures = {failure.file: failure for failure in (*goal.failures, *reported)}
-    footers = folder.footers()
+    footers = folder.footers(goal.kept)
 
     def is_current(name: str) -> bool:
         return name in footers and footers[name].fingerprint == goal.fingerprints.get(name)
@@ -40,7 +56,7 @@ def finish(job: Job, goal: Goal, reported: Iterable[Failure] = ()) -> None:
     if left := [name for name in goal.targets if name not in failures and not is_current(name)]:
         for name in left:
             failures |= {failure.file: failure for failure in commit(goal.targets[name], job)}
-        footers = folder.footers()
+        footers = folder.footers({name: footers[name] for name in footers.keys() - left})
     for name in goal.fingerprints:
         if name not in failures and not is_current(name):
             error = (
@@ -78,7 +94,8 @@ def finish(job: Job, goal: Goal, reported: Iterable[Failure] = ()) -> None:
     folder.write(MANIFEST, Manifest(**dict(job.recipe), shards=shards).to_bytes())
     folder.write(STATS, stats.to_bytes())
     if not failures:
-        folder.write(SUCCESS, b"")
+        # Beam uploads to S3 in parts, of which an empty file would have none.
+        folder.write(SUCCESS, b"" if storage.is_local(folder.root) else b"\n")
 
     # Parts that a failed file may use again stay.
     kept = {goal.fingerprints[name] for name in failures if name in goal.fingerprints}
@@ -86,3 +103,9 @@ def finish(job: Job, goal: Goal, reported: Iterable[Failure] = ()) -> None:
     present = {name.partition("/")[0] for name in parts}
     for name in [f"{PARTS}/{name}" for name in present - kept] if present & kept else [PARTS]:
         folder.delete(name)
+
+
+def raise_failures(stats: Stats) -> None:
+    if stats.failures:
+        headline = f"{counted(len(stats.failures), 'file')} failed, so there is no {SUCCESS}."
+        raise PronounRepairError("\n".join([headline, *failure_lines(stats.failures)]))

@@ -1,11 +1,12 @@
 """The run folder: its shards, parts and descriptions."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import Any, BinaryIO
+from itertools import islice
+from typing import BinaryIO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -15,11 +16,15 @@ from ..schemas.errors import InputError
 from ..schemas.run_folder import FOOTER_KEY, MANIFEST, STATS, Footer, Manifest, Stats
 from . import storage
 from .inputs import is_hidden
+from .lease import BusyError, lease
 from .parts import PART_SCHEMA
 from .terminal import listed
 
 PARTS = "_parts"
+INDEX = "_index"
 _LOCK = "_lock"
+# How many go to a store at once.
+_REQUESTS = 10
 
 
 @dataclass(frozen=True)
@@ -45,16 +50,36 @@ class RunFolder:
     def stats(self) -> Stats:
         return Stats.from_bytes(storage.read_bytes(self.path(STATS)), self.path(STATS))
 
+    def manifest(self) -> Manifest:
+        return Manifest.from_bytes(storage.read_bytes(self.path(MANIFEST)), self.path(MANIFEST))
+
     def has_part(self, name: str) -> bool:
         return self.has(storage.join(PARTS, name))
 
-    def part_names(self) -> list[str]:
-        return storage.names_under(self.path(PARTS))
+    def part_names(self, fingerprint: str = "") -> list[str]:
+        names = storage.names_under(self.path(PARTS, fingerprint))
+        return [storage.join(fingerprint, name) for name in names]
 
-    def write_part(self, name: str, rows: list[dict[str, Any]]) -> None:
-        with self.create(storage.join(PARTS, name)) as file:
-            table = pa.Table.from_pylist(rows, PART_SCHEMA)
-            pq.write_table(table, file, write_statistics=False, write_page_checksum=True)
+    def write_part(self, name: str, rows: pa.Table) -> None:
+        buffer = pa.BufferOutputStream()
+        pq.write_table(
+            rows, buffer, use_dictionary=False, write_statistics=False, write_page_checksum=True
+        )
+        if storage.is_object_store(self.root):
+            # A store renames by copying, which would double the requests of a run.
+            storage.put(self.path(PARTS, name), buffer.getvalue().to_pybytes())
+        else:
+            self.write(storage.join(PARTS, name), buffer.getvalue().to_pybytes())
+
+    def read_parts(self, names: Iterable[str]) -> Iterator[pa.Table]:
+        """In order. From a store they come several at a time, since each takes a while."""
+        if storage.is_local(self.root):
+            yield from map(self.read_part, names)
+            return
+        names = iter(names)
+        with ThreadPoolExecutor(_REQUESTS) as pool:
+            while some := list(islice(names, 8 * _REQUESTS)):
+                yield from pool.map(self.read_part, some)
 
     def read_part(self, name: str) -> pa.Table:
         path = self.path(PARTS, name)
@@ -69,9 +94,18 @@ class RunFolder:
                 f"{path} was damaged and has been removed. Run the same command again."
             ) from error
 
-    def footers(self) -> dict[str, Footer]:
-        """Of every shard in the folder, by name."""
-        return _only_footers(self._visible(storage.names_under(self.root)))
+    def shard_names(self) -> list[str]:
+        return sorted(name for name in storage.names_under(self.root) if not is_hidden(name))
+
+    def footer(self, name: str) -> Footer | None:
+        found = self._footer(name)
+        return found if isinstance(found, Footer) else None
+
+    def footers(self, known: Mapping[str, Footer] | None = None) -> dict[str, Footer]:
+        """Of every shard in the folder, by name. Those that are `known` are not read again."""
+        names, known = self.shard_names(), known or {}
+        found = {**known, **self._visible([name for name in names if name not in known])}
+        return _only_footers({name: found[name] for name in names})
 
     def check(self, shard_names: Collection[str]) -> dict[str, Footer]:
         """Refuses a folder that holds anything but a run. Returns the same as `footers`."""
@@ -97,34 +131,34 @@ class RunFolder:
 
     @contextmanager
     def lock(self) -> Iterator[None]:
-        """Keeps a second run out of a local folder. Object stores have no lock."""
-        if not storage.is_local(self.root):
+        """Keeps a second run out of the folder."""
+        with ExitStack() as stack:
+            with storage.writing(self.root):
+                try:
+                    if storage.is_local(self.root):
+                        os.makedirs(self.root, exist_ok=True)
+                        stack.enter_context(FileLock(self.path(_LOCK), blocking=False))
+                    else:
+                        stack.enter_context(lease(self.path(_LOCK)))
+                except (Timeout, BusyError):
+                    raise InputError(
+                        f"Another run is writing to {self.root}. "
+                        "Wait for it, or use another folder."
+                    ) from None
             yield
-            return
-        lock = FileLock(self.path(_LOCK), blocking=False)
-        with storage.writing(self.root):
-            os.makedirs(self.root, exist_ok=True)
-            try:
-                lock.acquire()
-            except Timeout:
-                raise InputError(
-                    f"Another run is writing to {self.root}. Wait for it, or use another folder."
-                ) from None
-        try:
-            yield
-        finally:
-            lock.release()
 
     def _is_run(self, names: list[str]) -> bool:
         if MANIFEST in names:
-            Manifest.from_bytes(storage.read_bytes(self.path(MANIFEST)), self.path(MANIFEST))
+            self.manifest()
             return True
         first = min((name for name in names if not is_hidden(name)), default=None)
         return first is not None and isinstance(self._footer(first), Footer)
 
     def _visible(self, names: list[str]) -> dict[str, Footer | Exception | None]:
         names = sorted(name for name in names if not is_hidden(name))
-        with ThreadPoolExecutor() as pool:
+        if storage.is_local(self.root):
+            return {name: self._footer(name) for name in names}
+        with ThreadPoolExecutor(_REQUESTS) as pool:
             return dict(zip(names, pool.map(self._footer, names), strict=True))
 
     def _footer(self, name: str) -> Footer | Exception | None:
@@ -135,13 +169,15 @@ class RunFolder:
             try:
                 metadata = pq.read_metadata(file).metadata or {}
             except (OSError, ValueError) as error:
+                if getattr(error, "errno", None):
+                    raise
                 return error
         if FOOTER_KEY not in metadata:
             return None
         return Footer.from_bytes(metadata[FOOTER_KEY], self.path(name))
 
 
-def _only_footers(found: dict[str, Footer | Exception | None]) -> dict[str, Footer]:
+def _only_footers(found: Mapping[str, Footer | Exception | None]) -> dict[str, Footer]:
     return {name: footer for name, footer in found.items() if isinstance(footer, Footer)}
 
 

@@ -1,6 +1,6 @@
 """What the user should know about a run before it starts."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ..schemas.run_folder import Footer
 from .corpus import Corpus
@@ -11,8 +11,7 @@ from .terminal import counted, listed
 
 def input_notes(found: Found, corpus: Corpus) -> Iterator[str]:
     columns, layout = corpus.columns, corpus.layout
-    if found.ignored:
-        yield f"note: Passing over what is not Parquet: {listed(found.ignored)}."
+    yield from found.notes(columns, [survey.file for survey in corpus.surveys])
     if columns.doc_id is None:
         yield (
             "note: There is no doc_id column, so each file is one document. "
@@ -35,22 +34,35 @@ def input_notes(found: Found, corpus: Corpus) -> Iterator[str]:
 
 
 def plan_notes(
-    corpus: Corpus, plan: Plan, footers: Mapping[str, Footer], resumed: int, force: bool
+    corpus: Corpus,
+    plan: Plan,
+    footers: Mapping[str, Footer],
+    changes: Sequence[str],
+    resumed: int,
+    force: bool,
 ) -> Iterator[str]:
-    if current := len(corpus.surveys) - len(plan.targets):
-        yield f"Skipping {counted(current, 'file')}: up to date."
+    """`changes` names what differs from the last run's recipe."""
+    if current := [s.file.name for s in corpus.surveys if s.file.name not in plan.targets]:
+        yield f"Skipping {counted(len(current), 'file')}: up to date ({listed(current)})."
+    sharing = {
+        survey.file.name
+        for survey, file in zip(corpus.surveys, corpus.layout.files, strict=True)
+        if file.sharers
+    }
     reasons: dict[str, list[str]] = {}
     for name, target in plan.targets.items():
         if name not in footers:
             reason = "new"
         elif footers[name].input_fingerprint != target.content:
             reason = "changed"
-        elif footers[name].counts.lines != target.file.rows:
-            reason = "another --limit"
         elif force:
             reason = "forced"
+        elif changes:
+            reason = f"{listed(changes, 5)} changed"
+        elif name in sharing:
+            reason = "a file that shares a document changed, or an earlier run's options did"
         else:
-            reason = "the model, a setting, the cast or a file that shares a document changed"
+            reason = "made with other options, or with a file that is gone"
         reasons.setdefault(reason, []).append(name)
     for reason, names in reasons.items():
         lines = counted(sum(plan.targets[name].file.rows for name in names), "line")
@@ -59,6 +71,15 @@ def plan_notes(
         yield f"Grouping {counted(lines, 'line')} of scattered documents first."
     if resumed:
         yield f"Resuming: an earlier run finished {counted(resumed, 'line')} of these."
+
+
+def decision_notes(footers: Mapping[str, Footer], replaced: Iterable[str]) -> Iterator[str]:
+    if names := [name for name in replaced if name in footers and footers[name].counts.decisions]:
+        decisions = counted(sum(footers[name].counts.decisions for name in names), "decision")
+        yield (
+            f"warning: A reviewer's {decisions} in {listed(names)} will go with the old shards. "
+            "docs/reviewing.md tells how to carry them over."
+        )
 
 
 def leftover_notes(leftovers: Sequence[str], pruned: Sequence[str]) -> Iterator[str]:

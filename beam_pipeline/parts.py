@@ -5,7 +5,7 @@ fingerprint covers the format's version.
 """
 
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import pyarrow as pa
 
@@ -58,15 +58,17 @@ def origins(excerpt: Excerpt, places: Iterable[tuple[str, int]]) -> list[Origin]
     ]
 
 
-def part_rows(origins: Sequence[Origin], lines: Sequence[RepairedLine]) -> list[dict[str, Any]]:
-    return [
-        {
-            **output_values(line),
-            "file": origin.file,
-            "row": origin.row,
-            "repaired": None if line.repaired == origin.translation else line.repaired,
-            "slots": line.slots,
-            "opens_document": origin.opens_document,
-        }
-        for origin, line in zip(origins, lines, strict=True)
-    ]
+def part_rows(origins: Sequence[Origin], lines: Sequence[RepairedLine]) -> pa.Table:
+    pairs = list(zip(origins, lines, strict=True))
+    columns = {
+        "file": [origin.file for origin in origins],
+        "row": [origin.row for origin in origins],
+        "repaired": [
+            None if new.repaired == old.translation else new.repaired for old, new in pairs
+        ],
+        "edits": [output_values(line)["edits"] if line.edits else [] for line in lines],
+        "skip_reason": [line.skip_reason for line in lines],
+        "slots": [line.slots for line in lines],
+        "opens_document": [origin.opens_document for origin in origins],
+    }
+    return pa.table(columns, schema=PART_SCHEMA)

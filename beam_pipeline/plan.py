@@ -5,6 +5,7 @@ A file's units are its rows in steps of UNIT_LINES, whatever the workers and the
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -112,35 +113,38 @@ def make_plan(
     margins: Margins,
 ) -> Plan:
     """`stale` holds the indexes of the files that need a new shard."""
-    targets = [
-        Target(survey.file, survey.content, fingerprint, _together(file, survey.file.rows))
-        for survey, file, fingerprint in zip(surveys, layout.files, fingerprints, strict=True)
-    ]
+
+    @cache
+    def target(index: int) -> Target:
+        survey, file = surveys[index], layout.files[index]
+        together = _together(file, survey.file.rows)
+        return Target(survey.file, survey.content, fingerprints[index], together)
+
     stale = set(stale)
-    units = sum(len(targets[index].units) for index in stale)
+    units = sum(len(target(index).units) for index in stale)
     size = min(max(units // _MIN_TASKS, 1), _MAX_TASK_UNITS)
     tasks = [
         task
         for index in sorted(stale)
-        for task in _tasks(targets[index], layout.files[index], size, margins)
+        for task in _tasks(target(index), layout.files[index], size, margins)
         if len(task.stretches)
     ]
     groups = [
         Group(
             digest([fingerprints[index] for index in files]),
-            tuple(targets[index].file.name for index in files),
-            sum(targets[index].scattered_lines for index in files),
+            tuple(target(index).file.name for index in files),
+            sum(target(index).scattered_lines for index in files),
             [
                 task
                 for index in files
-                for task in _tasks(targets[index], layout.files[index], _MAX_TASK_UNITS, margins)
+                for task in _tasks(target(index), layout.files[index], _MAX_TASK_UNITS, margins)
                 if any(map(task.target.returned_part, task.units))
             ],
         )
         for files in _connected(layout.scattered)
         if not stale.isdisjoint(files)
     ]
-    return Plan({targets[i].file.name: targets[i] for i in sorted(stale)}, tasks, groups)
+    return Plan({target(i).file.name: target(i) for i in sorted(stale)}, tasks, groups)
 
 
 def _together(layout: FileLayout, rows: int) -> NDArray[np.int16]:

@@ -4,11 +4,12 @@ The results are stored between the two shuffles, so a rerun repeats the shuffles
 """
 
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
+import pyarrow as pa
 from apache_beam.pvalue import TaggedOutput
 
 from ..schemas.records import Excerpt, Line, RepairedLine
@@ -16,7 +17,7 @@ from ..schemas.run_folder import Failure
 from ..transforms.excerpts import UNIT_LINES, cut_document
 from .commit import commit
 from .job import Job
-from .parts import Origin, origins, part_name, part_rows
+from .parts import PART_SCHEMA, Origin, origins, part_name, part_rows
 from .plan import Group, Target, Task
 from .source import UnreadableError, read_rows
 from .units import FAILURES, Failed
@@ -86,7 +87,7 @@ def gather(
     grouped: tuple[tuple[str, int], Iterable[Any]],
     job: Job,
     names: Mapping[str, Sequence[str]],
-    stale: frozenset[str],
+    stale: Container[str],
     failures: Sequence[Failure],
 ) -> Iterator[tuple[Gathering, list[Excerpt]] | TaggedOutput[Literal["stored"], str]]:
     """Cuts a bucket into parts: the names of those that are stored, and excerpts for the rest.
@@ -99,7 +100,7 @@ def gather(
         return
     ordered = sorted((entry for some in entries for entry in some), key=lambda entry: entry[:4])
     for index, (places, excerpts) in enumerate(_packed(ordered, names[group], job)):
-        if stale.isdisjoint(origin.file for origin in places):
+        if not any(origin.file in stale for origin in places):
             continue
         part = part_name(group, "gathered", f"{bucket}.{index}", len(places))
         if job.folder.has_part(part):
@@ -115,7 +116,7 @@ def store_gathering(repaired: tuple[Gathering, list[RepairedLine]], job: Job) ->
 
 
 def read_gathered(
-    part: str, job: Job, stale: frozenset[str]
+    part: str, job: Job, stale: Container[str]
 ) -> Iterator[tuple[tuple[str, int], Any]]:
     """The part's rows, keyed by file and unit."""
     for row in job.folder.read_part(part).to_pylist():
@@ -129,7 +130,7 @@ def store_returned(
     (name, unit), rows = grouped
     part = targets[name].returned_part(unit)
     if part and not job.folder.has_part(part):
-        job.folder.write_part(part, list(rows))
+        job.folder.write_part(part, pa.Table.from_pylist(list(rows), PART_SCHEMA))
         yield from commit(targets[name], job)
 
 

@@ -6,12 +6,14 @@ behind, does not sync before it renames, and gives a file's size as its checksum
 
 import glob
 import hashlib
+import io
 import os
 import posixpath
 import re
 import shutil
+import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
@@ -19,8 +21,15 @@ from apache_beam.io.filesystem import BeamIOError, CompressionTypes
 from apache_beam.io.filesystems import FileSystems
 
 from ..schemas.errors import InputError, PronounRepairError
+from .stores import Download, os_errors
 
 SCRATCH_SUFFIX = ".tmp"
+# Size and time of change.
+Stamp = tuple[int, float]
+
+_DOWNLOAD_BUFFER_BYTES = 1 << 18
+# The coarsest clock of a local filesystem.
+_TICK_NANOSECONDS = 2 * 10**9
 
 join = posixpath.join
 
@@ -52,7 +61,11 @@ def is_within(path: str, folder: str) -> bool:
 
 
 def is_file(path: str) -> bool:
-    return os.path.isfile(path) if is_local(path) else FileSystems.exists(path)
+    if is_local(path):
+        return os.path.isfile(path)
+    is_bucket = "/" not in path.partition("://")[2]
+    with os_errors():
+        return not is_bucket and FileSystems.exists(path)
 
 
 def fixed_folder(pattern: str) -> str:
@@ -64,7 +77,13 @@ def matches(pattern: str) -> list[str]:
     """The files, and locally also the folders, that a glob names."""
     if is_local(pattern):
         return glob.glob(pattern, recursive=True)
-    return [file.path for file in FileSystems.match([pattern])[0].metadata_list]
+    return list(_listing(pattern))
+
+
+def _listing(pattern: str) -> dict[str, Stamp]:
+    with os_errors():
+        files = FileSystems.match([pattern])[0].metadata_list
+    return {file.path: (file.size_in_bytes, file.last_updated_in_seconds) for file in files}
 
 
 def names_under(folder: str) -> list[str]:
@@ -90,25 +109,85 @@ def _walk(folder: str) -> Iterator[str]:
 
 
 def open_file(path: str) -> BinaryIO:
-    return FileSystems.open(path, compression_type=CompressionTypes.UNCOMPRESSED)
+    if is_local(path):
+        return open(path, "rb")
+    with os_errors():
+        stream = FileSystems.open(path, compression_type=CompressionTypes.UNCOMPRESSED)
+    return io.BufferedReader(Download(stream), _DOWNLOAD_BUFFER_BYTES)
 
 
 def read_bytes(path: str) -> bytes:
     with open_file(path) as file:
-        return file.read()
+        return b"".join(iter(lambda: file.read(_DOWNLOAD_BUFFER_BYTES), b""))
 
 
-def stamp(path: str) -> tuple[int, float]:
-    """Size and time of change: a cheap way to notice a write during the run."""
-    metadata = FileSystems.get_filesystem(path).metadata(path)
+def stamp(path: str) -> Stamp:
+    """A cheap way to notice a write during the run, which gives the same on every machine."""
+    if is_local(path):
+        status = os.stat(path)
+        return status.st_size, status.st_mtime
+    with os_errors():
+        metadata = FileSystems.get_filesystem(path).metadata(path)
     return metadata.size_in_bytes, metadata.last_updated_in_seconds
+
+
+def stamps(paths: Collection[str]) -> dict[str, Stamp]:
+    """For those that exist, by one listing of each folder of a store. Unlike `stamp`, the time of
+    a local file is one that can't be set back."""
+    found: dict[str, Stamp] = {}
+    for folder in {posixpath.dirname(path) for path in paths if not is_local(path)}:
+        found |= _listing(glob.escape(folder) + "/*")
+    for path in filter(is_local, paths):
+        with suppress(FileNotFoundError):
+            status = os.stat(path)
+            found[path] = status.st_size, status.st_ctime
+    return {path: found[path] for path in paths if path in found}
+
+
+def version(path: str) -> str | None:
+    """Differs after any write, and costs no reading. None if that can't be promised."""
+    if not is_local(path):
+        with os_errors():
+            return f"{stamp(path)} {FileSystems.checksum(path)}"
+    # No program can set ctime, but a second write within one tick of the clock leaves it as it is.
+    status = os.stat(path)
+    if os.name != "posix" or time.time_ns() - status.st_ctime_ns < _TICK_NANOSECONDS:
+        return None
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
 
 
 def checksum(path: str) -> str:
     if not is_local(path):
-        return f"{stamp(path)[0]}:{FileSystems.checksum(path)}"
+        with os_errors():
+            return f"{stamp(path)[0]}:{FileSystems.checksum(path)}"
     with open(path, "rb") as file:
         return "sha256:" + hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def is_object_store(path: str) -> bool:
+    return not is_local(path) and not FileSystems.get_filesystem(path).has_dirs()
+
+
+def put(path: str, data: bytes) -> None:
+    """Writes in place, which only in an object store makes a file appear whole."""
+    with writing(path), _created(path) as file:
+        file.write(data)
+
+
+@contextmanager
+def _created(path: str) -> Iterator[BinaryIO]:
+    if is_local(path):
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        with open(path, "wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        return
+    with (
+        os_errors(),
+        FileSystems.create(path, compression_type=CompressionTypes.UNCOMPRESSED) as file,
+    ):
+        yield file
 
 
 @contextmanager
@@ -117,16 +196,14 @@ def create(path: str, scratch_folder: str) -> Iterator[BinaryIO]:
     scratch = join(scratch_folder, uuid.uuid4().hex + SCRATCH_SUFFIX)
     try:
         with writing(path):
-            with FileSystems.create(scratch) as file:
+            with _created(scratch) as file:
                 yield file
-                if is_local(path):
-                    file.flush()
-                    os.fsync(file.fileno())
             if is_local(path):
                 os.makedirs(os.path.dirname(path), exist_ok=True)
                 os.replace(scratch, path)
             else:
-                FileSystems.rename([scratch], [path])
+                with os_errors():
+                    FileSystems.rename([scratch], [path])
     except BaseException:
         with suppress(PronounRepairError):
             delete(scratch)
@@ -139,7 +216,8 @@ def delete(path: str) -> None:
         if not is_local(path):
             names = [join(path, name) for name in names_under(path)]
             if doomed := names + [path] * is_file(path):
-                FileSystems.delete(doomed)
+                with os_errors():
+                    FileSystems.delete(doomed)
         elif os.path.isdir(path):
             shutil.rmtree(path)
         else:

@@ -1,5 +1,6 @@
 """What the command prints when a run has ended."""
 
+import shlex
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice, zip_longest
@@ -8,6 +9,7 @@ import pyarrow as pa
 
 from ..schemas.run_folder import Stats
 from .compute import pc
+from .formats.fields import with_fields
 from .job import Job
 from .source import open_footer, read_batches
 from .terminal import counted
@@ -35,8 +37,13 @@ def summary(job: Job, stats: Stats) -> Iterator[str]:
             f"  time     {stats.seconds:,.1f} s for {counted(stats.lines_this_run, 'line')} "
             f"({stats.lines_per_second:,} a second)"
         )
-    for place, before, after in islice(_changed_lines(job), _SAMPLES):
+    for place, before, after in islice(_changed_lines(job), min(stats.lines_changed, _SAMPLES)):
         yield from ("", place, f"  - {before}", f"  + {after}")
+    if stats.proposals:
+        yield from (
+            "",
+            f"To review the edits: pronoun-repair report {shlex.quote(job.folder.root)}",
+        )
 
 
 def _commonest(counts: Counter[str], most: int = 4) -> str:
@@ -46,11 +53,11 @@ def _commonest(counts: Counter[str], most: int = 4) -> str:
 
 def _changed_lines(job: Job) -> Iterator[tuple[str, str, str]]:
     column = job.recipe.columns.translation
-    for name, footer in job.folder.footers().items():
-        if not footer.counts.lines_changed:
+    for name in job.folder.shard_names():
+        if not (footer := job.folder.footer(name)) or not footer.counts.lines_changed:
             continue
         shard, schema = open_footer(job.folder.path(name), name)
-        if column not in schema.names:
+        if column not in with_fields(schema).names:
             continue
         for start, batch in read_batches(shard, [column, "repaired"]):
             before, after = batch[column].cast(pa.string()), batch["repaired"]

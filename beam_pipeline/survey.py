@@ -33,6 +33,8 @@ class Survey:
 
 def survey(file: InputFile, columns: Columns) -> Survey:
     content = content_fingerprint(file)
+    if not file.rows:
+        return Survey(file, content, None)
     names = {columns.doc_id, columns.seq} - {None} or {columns.translation}
     pending: list[pa.Table] = []
     previous: tuple[pa.Array, pa.Array] | None = None
@@ -58,7 +60,7 @@ def survey(file: InputFile, columns: Columns) -> Survey:
         pending.append(_merged([pa.table(rows)]))
         if len(pending) >= _PENDING_BATCHES and sum(map(len, pending[1:])) >= len(pending[0]):
             pending = [_merged(pending)]
-    return Survey(file, content, _merged(pending).sort_by("start") if pending else None)
+    return Survey(file, content, _merged(pending).sort_by("start"))
 
 
 def _merged(tables: list[pa.Table]) -> pa.Table:

@@ -29,6 +29,8 @@ class Unit:
     target: Target
     part: str
     origins: list[Origin]
+    # Only the last unit of a task can complete a shard.
+    is_last: bool
 
 
 def read_units(task: Task, job: Job) -> Iterator[tuple[Unit, list[Excerpt]] | Failed]:
@@ -57,13 +59,14 @@ def read_units(task: Task, job: Job) -> Iterator[tuple[Unit, list[Excerpt]] | Fa
             excerpts[unit].append(excerpt)
             places[unit] += origins(excerpt, zip(repeat(target.file.name), rows[start:stop]))
     for unit, name in missing.items():
-        yield Unit(target, name, places[unit]), excerpts[unit]
+        yield Unit(target, name, places[unit], unit == max(missing)), excerpts[unit]
 
 
 def store_unit(repaired: tuple[Unit, list[RepairedLine]], job: Job) -> Iterator[Failure]:
     unit, lines = repaired
     job.folder.write_part(unit.part, part_rows(unit.origins, lines))
-    yield from commit(unit.target, job)
+    if unit.is_last:
+        yield from commit(unit.target, job)
 
 
 def _read_stretches(task: Task, job: Job) -> list[tuple[range, Excerpt]]:

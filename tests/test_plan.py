@@ -12,6 +12,7 @@ from pronoun_repair.beam_pipeline import plan as planning
 from pronoun_repair.beam_pipeline import scattered, source, survey
 from pronoun_repair.beam_pipeline.corpus import examine
 from pronoun_repair.beam_pipeline.folder import RunFolder
+from pronoun_repair.beam_pipeline.index import Index
 from pronoun_repair.beam_pipeline.inputs import find_inputs
 from pronoun_repair.beam_pipeline.job import Job
 from pronoun_repair.beam_pipeline.units import read_units
@@ -28,7 +29,9 @@ def planned(files, folder, scope="global", row_group_size=None):
     for index, rows in enumerate(files):
         table = pa.Table.from_pylist(rows, SCHEMA)
         pq.write_table(table, f"{folder}/{index}.parquet", row_group_size=row_group_size)
-    corpus = examine(find_inputs([str(folder)], f"{folder}-out"), {}, scope, None)
+    output = RunFolder(f"{folder}-out")
+    found = find_inputs([str(folder)], output.root)
+    corpus = examine(found.paths, Index(output, found), {}, scope, None)
     recipe = Recipe(
         package_version="0",
         model={},
@@ -38,7 +41,7 @@ def planned(files, folder, scope="global", row_group_size=None):
         doc_scope=scope,
         limit=None,
     )
-    job = Job(RunFolder(f"{folder}-out"), Settings(), recipe, corpus.schema)
+    job = Job(output, Settings(), recipe, corpus.schema)
     indexes = range(len(files))
     names = list(map(str, indexes))
     return job, planning.make_plan(corpus.surveys, corpus.layout, names, indexes, MARGINS)

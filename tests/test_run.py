@@ -225,7 +225,7 @@ def test_limit_takes_the_first_lines_in_file_order(run, tmp_path):
     result = run(tmp_path / "in", "--limit", 7)
     shards = result.manifest["shards"]
     assert {name: shards[name]["lines"] for name in shards} == {"2.parquet": 5, "10.parquet": 2}
-    assert run(tmp_path / "in").stats["lines_this_run"] == 10
+    assert run(tmp_path / "in").stats["lines_this_run"] == 15
 
 
 def test_a_dry_run_writes_nothing(run, tmp_path):

@@ -16,8 +16,9 @@ class Upload(io.BytesIO):
         super().__init__()
         self.path = path
 
-    def __exit__(self, *_):
+    def close(self):
         OBJECTS[self.path] = self.getvalue()
+        super().close()
 
 
 class MemoryStore(FileSystem):
@@ -63,7 +64,7 @@ def test_inputs_cast_and_output_in_a_store(capsys, tmp_path, tiny_pack):
 
     assert run_command(capsys, "memory://b/in-out/", "memory://b/in", *flags).status == 0
     names = {path.partition("in-out/")[2] for path in OBJECTS if "in-out" in path}
-    assert names == {"x/a.parquet", "_manifest.json", "_stats.json", "_SUCCESS"}
+    assert names == {"x/a.parquet", "_index", "_manifest.json", "_stats.json", "_SUCCESS"}
     shard = pq.read_table(io.BytesIO(OBJECTS["memory://b/in-out/x/a.parquet"]))
     assert shard["repaired"].to_pylist() == REFERENCES
 

@@ -40,7 +40,6 @@ def refusal(capsys, tmp_path, monkeypatch):
         ({}, ["--speaker-column", "who"], ["no column 'who'"]),
         ({"translation": [1] * 5}, [], ["'translation'", "int64", "strings"]),
         ({"source": [b"x"] * 5}, [], ["'source'", "binary"]),
-        ({"seq": list("12345")}, [], ["'seq'", "numbers or times"]),
         ({"doc_id": [[1]] * 5}, [], ["'doc_id'", "list"]),
         ({"edits": [1] * 5}, [], ["already has a column 'edits'"]),
         ({}, ["--source-column", "translation"], ["both source and translation"]),
@@ -67,7 +66,7 @@ def test_columns_that_differ_between_files(refusal, changes):
 @pytest.mark.parametrize(
     ("arguments", "output", "words"),
     [
-        (["in/*.pq"], "out", "No Parquet file matches in/*.pq"),
+        (["in/*.pq"], "out", "No input file matches in/*.pq"),
         (["in", "inn"], "out", "no file or folder inn"),
         (["nowhere://a/b"], "out", "no filesystem"),
         ([""], "out", "empty"),
@@ -115,13 +114,6 @@ def test_a_run_folder_from_a_later_release(refusal):
     Path("out/_lock").touch()
     Path("out/_manifest.json").write_text('{"format_version": 2}')
     assert "format version 2" in refusal("in", "--dry-run")
-
-
-def test_a_folder_without_parquet(refusal):
-    Path("in/a.parquet").unlink()
-    Path("in/a.csv").write_text("source,translation")
-    assert "holds no Parquet file, only a.csv" in refusal("in")
-    assert "a.csv is not Parquet" in refusal("in/a.csv")
 
 
 def test_a_name_that_readers_would_pass_over(refusal):

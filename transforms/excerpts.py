@@ -31,3 +31,19 @@ def cut_document(
     for start in range(0, len(lines), UNIT_LINES):
         stop = start + UNIT_LINES
         yield slice(start, stop), narrow(whole, start, stop, margins)
+
+
+def divided(excerpts: Sequence[Excerpt], size: int, margins: Margins) -> Iterator[list[Excerpt]]:
+    """The same lines in the same order, `size` at a time."""
+    piece: list[Excerpt] = []
+    room = size
+    for excerpt in excerpts:
+        start = 0
+        while taken := min(len(excerpt.lines) - start, room):
+            piece.append(narrow(excerpt, start, start + taken, margins))
+            start, room = start + taken, room - taken
+            if not room:
+                yield piece
+                piece, room = [], size
+    if piece:
+        yield piece

@@ -1,8 +1,11 @@
-"""`pronoun-repair run`: Parquet files in, repaired shards and statistics out."""
+"""`pronoun-repair run`: files of lines in, repaired shards and statistics out."""
 
 import argparse
+from contextlib import closing, suppress
 
+from ...schemas.errors import InputError
 from ..logs import beam_logs
+from .format_flags import add_format_flags, reading_from
 from .settings_flags import add_settings_flags, settings_from
 
 _COLUMNS = {
@@ -18,10 +21,10 @@ _COLUMNS = {
 def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
     parser = subparsers.add_parser(
         "run",
-        help="repair Parquet files",
+        help="repair Parquet, CSV, TSV, JSON Lines or line-aligned text files",
         usage="%(prog)s INPUT... --output DIR [options] [Beam options]",
-        description="Write a repaired copy of each Parquet file. The same command again does only "
-        "what is unfinished or out of date.",
+        description="Write a repaired copy of each file, as Parquet. The same command again "
+        "does only what is unfinished or out of date.",
         epilog="Any other option goes to Apache Beam, such as --runner.",
         allow_abbrev=False,
     )
@@ -33,7 +36,15 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
     add("--dry-run", action="store_true", help="check the input, say what is to do, and stop")
     add("--force", action="store_true", help="repair again what is up to date")
     add("--prune", action="store_true", help="delete the shards whose input is gone")
-    add("--workers", type=_positive, metavar="N", help="local processes, each with its own model")
+    add("--watch", action="store_true", help="keep going, and repair files as they arrive")
+    add(
+        "--interval",
+        type=_seconds,
+        metavar="SECONDS",
+        help="how often --watch looks (default: 5, or 60 with a remote runner)",
+    )
+    add("--submit-only", action="store_true", help="don't wait for a remote runner's job")
+    add("--workers", type=_positive, metavar="N", help="local processes (default: one a core)")
     add("--verbose", action="store_true", help="show Beam's logs")
 
     columns = parser.add_argument_group("columns", "Each is looked for under its own name.")
@@ -45,6 +56,7 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
         default="global",
         help="whether an id means one document in all files (the default) or only in its own",
     )
+    add_format_flags(parser)
     add_settings_flags(parser)
     parser.set_defaults(handler=_run, unknown_options=[], flags=list(parser._option_string_actions))
 
@@ -55,27 +67,40 @@ def _positive(text: str) -> int:
     return int(text)
 
 
+def _seconds(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(text) < 1e9:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds above 0")
+
+
 def _run(args: argparse.Namespace) -> int:
     settings = settings_from(args)
+    if args.interval and not args.watch:
+        raise InputError("--interval is for --watch. Give both or neither.")
     with beam_logs(args.verbose):
+        from ..launch import Request, launch
         from ..runners import Runner
+        from ..watch import watch
 
-        runner = Runner(args.unknown_options, args.workers, args.flags)
-        with runner.thread_share():
-            from ..launch import Request, launch
-
-            named = {role: getattr(args, f"{role}_column") for role in _COLUMNS}
-            request = Request(
-                inputs=args.inputs,
-                output=args.output,
-                settings=settings,
-                cast=args.cast,
-                columns={role: name for role, name in named.items() if name is not None},
-                doc_scope=args.doc_scope,
-                limit=args.limit,
-                dry_run=args.dry_run,
-                force=args.force,
-                prune=args.prune,
-            )
-            launch(request, runner)
+        runner = Runner(args.unknown_options, args.workers, args.submit_only, args.flags)
+        named = {role: getattr(args, f"{role}_column") for role in _COLUMNS}
+        request = Request(
+            inputs=args.inputs,
+            output=args.output,
+            settings=settings,
+            cast=args.cast,
+            columns={role: name for role, name in named.items() if name is not None},
+            reading=reading_from(args),
+            doc_scope=args.doc_scope,
+            limit=args.limit,
+            dry_run=args.dry_run,
+            force=args.force,
+            prune=args.prune,
+        )
+        with closing(runner.engines):
+            if args.watch:
+                watch(request, runner, args.interval)
+            else:
+                launch(request, runner)
     return 0

@@ -1,0 +1,23 @@
+"""How many workers this machine has room for."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+_WORKER_BYTES = 5 * 2**29
+# A container's limit, under either version of control groups.
+_MEMORY_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def room_for_workers() -> int:
+    limits = []
+    with suppress(AttributeError, ValueError):
+        limits.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
+    for path in _MEMORY_LIMITS:
+        with suppress(OSError, ValueError):
+            limits.append(int(Path(path).read_text()))
+    return max(min(cores(), min(limits, default=0) // _WORKER_BYTES), 1)
