@@ -3,7 +3,7 @@
 import os
 import posixpath
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext, suppress
 
 from ..evaluation.report.page import render
@@ -21,8 +21,16 @@ from .terminal import counted, printable
 
 
 def review(
-    argument: str, decisions: str | None, reset: bool, output: str | None, sample: int, seed: int
+    argument: str,
+    *,
+    decisions: str | None,
+    reset: bool,
+    output: str | None,
+    sample: int,
+    seed: int,
+    command: Sequence[str],
 ) -> None:
+    """`command` writes the same page again, and is shown on it."""
     folder = RunFolder(storage.normalised(argument))
     if not folder.has(MANIFEST):
         raise InputError(
@@ -33,16 +41,13 @@ def review(
     only_reads = decisions is None and not reset and output is not None
     with nullcontext() if only_reads else folder.lock():
         shards = Shards(folder)
-        if decisions is not None or reset:
-            if decisions is None:
-                _tell_changes(reset_decisions(shards))
-            else:
-                _tell_changes(apply_decisions(shards, read_decisions(decisions), decisions))
+        if decisions is not None:
+            _tell_changes(apply_decisions(shards, read_decisions(decisions), decisions))
+            shards = Shards(folder)
+        elif reset:
+            _tell_changes(reset_decisions(shards))
             shards = Shards(folder)
 
-        command = ["pronoun-repair", "report", argument]
-        for flag, value in ("--output", output), ("--sample", sample), ("--seed", seed):
-            command += [flag, str(value)] if value else []
         report = run_report(shards, posixpath.basename(folder.root), command, sample, seed)
         scratch = folder.path(PARTS) if output is None else posixpath.dirname(page)
         with storage.create(page, scratch) as file:

@@ -61,7 +61,7 @@ def run_report(shards: Shards, title: str, command: Sequence[str], size: int, se
         counts.add(footer.counts)
     sampled = {address.file for address in chosen}
     files = [
-        ReviewedFile(name=name, fingerprint=shards.footers[name].fingerprint)
+        ReviewedFile(name=name, fingerprint=shards.footers[name].fingerprint, decisions=[])
         for name in names
         if name in sampled
     ]

@@ -16,11 +16,11 @@ from ..evaluation.report.proposals import REACH, Address, Located, Surroundings
 from ..schemas.arrow import edit_from_values
 from ..schemas.errors import InputError
 from ..schemas.review import ReviewLine
-from ..schemas.run_folder import MANIFEST, Manifest
 from . import source, storage
 from .compute import pc
 from .folder import RunFolder
-from .inputs import _natural_order as natural_order
+from .formats.fields import with_fields
+from .inputs import natural_order
 
 # Rows that can't be a neighbour are let go once this many more have been read.
 _PENDING_ROWS = 1 << 17
@@ -31,9 +31,8 @@ class Shards:
     """The shards of a run folder, in file order."""
 
     def __init__(self, folder: RunFolder) -> None:
-        path = folder.path(MANIFEST)
         with storage.reading(folder.root):
-            self.manifest = Manifest.from_bytes(storage.read_bytes(path), path)
+            self.manifest = folder.manifest()
             self.footers = folder.footers()
         self.folder, self.columns = folder, self.manifest.columns
         self.files: dict[str, source.InputFile] = {}
@@ -70,10 +69,8 @@ class Shards:
         return rows
 
     def _check(self, name: str, schema: pa.Schema) -> None:
-        named = {*astuple(replace(self.columns, reference=None))} - {None}
-        if missing := sorted(
-            n for n in named if n.partition(".")[0] not in schema.names and n not in schema.names
-        ):
+        named = set(filter(None, astuple(replace(self.columns, reference=None))))
+        if missing := sorted(named.difference(with_fields(schema).names)):
             raise InputError(
                 f"{self.folder.path(name)} has no column {missing[0]!r}, so it is from an earlier "
                 "run with other columns. Delete it, or repeat the last run with --prune."
@@ -96,7 +93,7 @@ class Shards:
             table
             for rank, name in enumerate(names)
             if name in chosen
-            for table in self._keys(name, rank, chosen[name], only_chosen=True)
+            for table in self._keys(name, rank, chosen[name])
         ]
         if not homes:
             return
@@ -104,8 +101,8 @@ class Shards:
         documents = pc.unique(kept["document"]).drop_null()
         pending: list[pa.Table] = []
         for rank, name in enumerate(names):
-            for table in self._keys(name, rank, chosen.get(name, ()), only_chosen=False):
-                pending.append(table.filter(pc.is_in(table["document"], documents)))
+            for table in self._keys(name, rank, chosen.get(name, ()), documents):
+                pending.append(table)
                 if sum(map(len, pending)) >= _PENDING_ROWS:
                     kept, pending = _near_chosen([kept, *pending]), []
         rows = _near_chosen([kept, *pending]).to_pylist()
@@ -113,27 +110,31 @@ class Shards:
         place = itemgetter("file", "row")
         groups = groupby(rows, lambda r: place(r) if r["document"] is None else r["document"])
         for group in sorted((list(group) for _, group in groups), key=lambda g: place(g[0])):
-            found = [Address(names[row["file"]], row["row"]) for row in group]
+            found = [Address(names[int(row["file"])], row["row"]) for row in group]
             for index, row in enumerate(group):
                 if row["chosen"]:
                     yield found[0], found[max(index - REACH, 0) : index + REACH + 1], found[index]
 
     def _keys(
-        self, name: str, rank: int, chosen: Sequence[int], only_chosen: bool
+        self, name: str, rank: int, chosen: Sequence[int], documents: pa.Array | None = None
     ) -> Iterator[pa.Table]:
-        """What orders a shard's rows: either of the chosen ones, or of all the others."""
+        """What orders a shard's chosen rows or, given `documents`, their other rows."""
         file, columns, numbers = self.files[name], self.columns, np.array(chosen, np.int64)
         names = [name for name in {columns.doc_id, columns.seq} if name] or ["skip_reason"]
         for start, batch in source.read_batches(file, names):
-            rows = np.arange(start, start + len(batch))
-            keys = {
-                "document": source.doc_ids(file, batch, columns),
-                "seq": source.seqs(batch, columns),
-                "file": np.full(len(batch), rank),
-                "row": rows,
-                "chosen": np.full(len(batch), only_chosen),
-            }
-            yield pa.table(keys).filter(np.isin(rows, numbers) == only_chosen)
+            ids, rows = source.doc_ids(file, batch, columns), np.arange(start, start + len(batch))
+            wanted = np.isin(rows, numbers)
+            if documents is not None:
+                wanted = ~wanted & pc.is_in(ids, documents).to_numpy(zero_copy_only=False)
+            if count := wanted.sum():
+                keys = {
+                    "document": ids.filter(wanted),
+                    "seq": source.seqs(batch, columns).filter(wanted),
+                    "file": np.full(count, rank),
+                    "row": rows[wanted],
+                    "chosen": np.full(count, documents is None),
+                }
+                yield pa.table(keys)
 
     def _read(
         self, file: source.InputFile, numbers: Sequence[int]

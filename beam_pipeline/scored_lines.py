@@ -11,6 +11,8 @@ from ..schemas.columns import Columns
 from ..schemas.errors import InputError
 from ..schemas.run_folder import MANIFEST, SUCCESS, Manifest
 from . import source, storage
+from .formats.fields import with_fields
+from .inputs import is_hidden
 from .terminal import counted, listed
 
 _NULL_GROUP = "(null)"
@@ -30,7 +32,7 @@ class ScoredRun:
             manifest = (
                 Manifest.from_bytes(storage.read_bytes(path), path) if MANIFEST in names else None
             )
-        shards = [name for name in names if not _is_hidden(name)]
+        shards = [name for name in names if not is_hidden(name)]
         if not shards:
             raise InputError(
                 f"{folder} is not a folder with shards. Give the --output folder of a run, and "
@@ -45,6 +47,7 @@ class ScoredRun:
         self._shards: list[tuple[source.InputFile, Columns]] = []
         for name in shards:
             file, schema = source.open_footer(storage.join(folder, name), name)
+            schema = with_fields(schema)
             self._check(file.path, schema, columns.translation)
             doc_id = columns.doc_id if columns.doc_id in schema.names else None
             self._shards.append((file, replace(columns, doc_id=doc_id)))
@@ -95,10 +98,6 @@ class ScoredRun:
             is_text = kind in (pa.string(), pa.large_string(), pa.string_view(), pa.null())
             if not is_text and (name != self._by or pa.types.is_nested(kind)):
                 raise InputError(f"Column {name!r} of {path} holds {kind}. {cure}.")
-
-
-def _is_hidden(name: str) -> bool:
-    return any(part.startswith(("_", ".")) for part in name.split("/"))
 
 
 def _warnings(manifest: Manifest, shards: list[str], finished: bool) -> list[str]:

@@ -80,7 +80,7 @@ class ReviewedFile(BaseModel):
 
     name: str
     fingerprint: str
-    decisions: list[Entry] = []
+    decisions: list[Entry]
     proposals: list[StoredLine] | None = None
 
 
@@ -96,10 +96,10 @@ class Decisions(BaseModel):
                 raise ValueError(found["format"])
             version = found["format_version"]
         except (ValueError, KeyError, TypeError, RecursionError) as error:
-            raise InputError(f"{path} is not a decisions file, or is cut short. {cure}.") from error
+            raise InputError(f"{path} is not a decisions file, or is damaged. {cure}.") from error
         if version != FORMAT_VERSION:
             raise InputError(
-                f"{path} has format version {version}, and this pronoun-repair reads version "
+                f"{path} has format version {version!r}, and this pronoun-repair reads version "
                 f"{FORMAT_VERSION}. Use the release that wrote its report."
             )
         try:

@@ -5,6 +5,7 @@ import shutil
 from collections import Counter
 from pathlib import Path
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from corpus import SOURCES, TRANSLATIONS
@@ -318,6 +319,31 @@ def test_a_run_without_ids_or_rows(tmp_path, tiny_pack, capsys):
     assert report(capsys, tmp_path / "out").status == 0
     data = page_data(tmp_path / "out/_report.html")
     assert [(p["document"], p["line"]) for p in data["proposals"]] == [("life", 1), ("life", 3)]
+
+
+@pytest.mark.parametrize("name", ["struct.parquet", "sheet.csv"])
+def test_other_inputs_are_reviewed_and_scored(tmp_path, tiny_pack, capsys, name):
+    # A spreadsheet shows no space after an id, so these are one document.
+    ids, (sources, translations) = ["a", "a", "a "], zip(*DOCUMENTS["split"], strict=True)
+    if name == "sheet.csv":
+        rows = zip(ids, "123", sources, translations, translations, strict=True)
+        lines = ["doc_id,seq,source,translation,reference", *map(",".join, rows)]
+        (tmp_path / name).write_text("\n".join(lines), "utf-8")
+    else:
+        pairs = [{"ja": ja, "en": en} for ja, en in DOCUMENTS["split"]]
+        table = pa.table({"translation": pairs, "reference": translations}, metadata={"a": "b"})
+        write(tmp_path / name, table)
+    run = run_command(capsys, tmp_path / "out", tmp_path / name, "--model", tiny_pack)
+    assert run.column("repaired")[2] == "her mother."
+    schema = run.table().schema
+    report(capsys, run.folder)
+    data = page_data(run.folder / "_report.html")
+    (tmp_path / "d.json").write_text(decisions_text(data, [(data["proposals"][0], "reject")]))
+    assert report(capsys, run.folder, "--decisions", tmp_path / "d.json").succeeded
+    assert run.column("repaired") == list(translations)
+    assert run.table().schema.equals(schema, check_metadata=True)
+    assert main(["evaluate", str(run.folder), "--json", "--no-bleu"]) == 0
+    assert json.loads(capsys.readouterr().out)["worse"] == 0
 
 
 def test_documents_are_reviewed_from_the_file_alone(tiny_pack):

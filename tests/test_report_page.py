@@ -161,6 +161,18 @@ def test_work_survives_a_reload_and_a_second_tab(page, visit, folder):
     expect(page.locator("#decided")).to_have_text("1 accepted, 2 rejected")
 
 
+def test_a_file_takes_back_only_what_may_have_been_applied(page, tmp_path):
+    def entries():
+        files = json.loads(save(page, tmp_path).read_text())["files"]
+        return [entry["decision"] for file in files for entry in file["decisions"]]
+
+    press(page, "rrz")
+    assert entries() == ["reject"]
+    press(page, "z")
+    page.reload()
+    assert entries() == ["undecided"]
+
+
 def test_saving_and_loading_need_no_storage(visit, folder, tmp_path):
     refuse = "Object.defineProperty(window, 'localStorage', {get() { throw new Error() }})"
     page = visit(folder / "_report.html", refuse)

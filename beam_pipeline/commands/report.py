@@ -4,7 +4,7 @@ import argparse
 
 from ..logs import beam_logs
 
-_MAX_SAMPLE = 50_000
+_SAMPLE, _MAX_SAMPLE = 5000, 50_000
 
 
 def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
@@ -20,11 +20,11 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
     change = parser.add_mutually_exclusive_group().add_argument
     change("--decisions", metavar="FILE", help="first apply a file that the page has saved")
     change("--reset", action="store_true", help="first take back every decision that was applied")
-    add("--output", metavar="FILE", help="write the page to this local file instead")
+    add("--output", metavar="FILE", help="write the page to this file instead")
     add(
         "--sample",
         type=_sample_size,
-        default=5000,
+        default=_SAMPLE,
         metavar="N",
         help="list at most this many edits (default: %(default)s)",
     )
@@ -42,5 +42,12 @@ def _sample_size(text: str) -> int:
 def _report(args: argparse.Namespace) -> int:
     from ..review import review
 
-    review(args.folder, args.decisions, args.reset, args.output, args.sample, args.seed)
+    command = ["pronoun-repair", "report", args.folder]
+    for name, default in ("output", None), ("sample", _SAMPLE), ("seed", 0):
+        if vars(args)[name] != default:
+            command += [f"--{name}", str(vars(args)[name])]
+    options = {
+        name: vars(args)[name] for name in ("decisions", "reset", "output", "sample", "seed")
+    }
+    review(args.folder, command=command, **options)
     return 0

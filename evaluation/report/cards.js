@@ -13,15 +13,21 @@ class Card {
     };
     this.buttons = { accept: button("accept", "Accept"), reject: button("reject", "Reject") };
     this.state = make("span", { className: "state" });
+    const history = {
+      applied: proposal.decision === "reject" ? "Applied, then rejected" : "Applied",
+      dropped: proposal.decision === "accept" ? "Dropped, then accepted" : "Dropped",
+    }[outcome];
+    // Rounded down, so that one just under a threshold does not seem to reach it.
+    const rounded = (Math.floor(confidence * 100 + 1e-9) / 100).toFixed(2);
+    const place = [make("bdi", {}, proposal.document), " · ", make("bdi", {}, proposal.place)];
     const header = make(
       "header",
       {},
       make("h3", {}, `${from} → ${to}`),
-      // Rounded down, so that one just under a threshold does not seem to reach it.
-      make("span", {}, "Confidence ", make("b", {}, (Math.floor(confidence * 100 + 1e-9) / 100).toFixed(2))),
-      make("span", { className: `outcome ${outcome}` }, outcome === "applied" ? "Applied" : "Dropped"),
+      make("span", {}, "Confidence ", make("b", {}, rounded)),
+      make("span", { className: `outcome ${outcome}` }, history),
       reason !== "model" && make("span", {}, inWords(reason)),
-      make("span", { className: "place" }, make("bdi", {}, proposal.document), " · ", make("bdi", {}, proposal.place)),
+      make("span", { className: "place" }, place),
       this.state,
       Object.values(this.buttons),
     );
@@ -41,9 +47,14 @@ class Card {
   refresh() {
     const decision = this.decisions.of(this.proposal);
     this.element.dataset.decision = decision;
-    this.state.textContent = { accept: "Use the new wording", reject: "Keep the original" }[decision] ?? "";
-    for (const [name, button] of Object.entries(this.buttons)) button.ariaPressed = name === decision;
-    for (const [element, line] of this.#texts) element.replaceChildren(...this.#translation(line));
+    this.state.textContent =
+      { accept: "Use the new wording", reject: "Keep the original" }[decision] ?? "";
+    for (const [name, button] of Object.entries(this.buttons))
+      button.ariaPressed = name === decision;
+    for (const [element, line] of this.#texts) {
+      const fresh = make("span", {}, this.#translation(line));
+      if (!fresh.isEqualNode(element)) element.replaceChildren(...fresh.childNodes);
+    }
   }
 
   #row(index, kind) {
@@ -53,7 +64,13 @@ class Card {
     return make(
       "div",
       { className: `line ${kind}` },
-      make("p", {}, kind === "opening" && make("small", {}, "First line"), speaker && make("bdi", { className: "speaker" }, speaker), text),
+      make(
+        "p",
+        {},
+        kind === "opening" && make("small", {}, "First line"),
+        speaker && make("bdi", { className: "speaker" }, speaker),
+        text,
+      ),
       make("p", { lang: "ja" }, source),
     );
   }

@@ -1,5 +1,7 @@
 // The totals and charts. They cover every proposal, listed or not. `filter` takes filter values.
 
+const short = new Intl.NumberFormat("en", { notation: "compact" });
+
 function drawTotals() {
   const { documents, lines, lines_changed, change_rate, proposals, edits_applied } = data.counts;
   const skipped = Object.values(data.counts.skipped).reduce((a, b) => a + b, 0);
@@ -12,14 +14,14 @@ function drawTotals() {
   ];
   if (skipped) totals.push(["Lines skipped", skipped]);
   if (data.counts.decisions) totals.push(["Decisions applied", data.counts.decisions]);
-  const tile = ([name, value]) => make("div", {}, make("dt", {}, name), make("dd", {}, number(value)));
+  const tile = ([name, value]) =>
+    make("div", {}, make("dt", {}, name), make("dd", {}, number(value)));
   byId("totals").append(...totals.map(tile));
 }
 
 function drawSwaps(filter) {
   const count = (from, to) => data.counts.pronouns[from]?.[to] ?? 0;
   const most = Math.max(...data.persons.flatMap((a) => data.persons.map((b) => count(a, b))));
-  const short = new Intl.NumberFormat("en", { notation: "compact" });
   const cell = (from, to) => {
     const edits = count(from, to);
     if (!edits) return make("td", { className: from === to ? "same" : "" });
@@ -33,7 +35,12 @@ function drawSwaps(filter) {
   byId("swaps").append(
     make("tr", {}, ["from \\ to", ...data.persons].map(head("col"))),
     ...data.persons.map((from) =>
-      make("tr", {}, head("row")(from), data.persons.map((to) => cell(from, to))),
+      make(
+        "tr",
+        {},
+        head("row")(from),
+        data.persons.map((to) => cell(from, to)),
+      ),
     ),
   );
 }
@@ -42,7 +49,6 @@ function drawHistogram(filter) {
   const { applied, dropped } = data.histogram;
   const sums = applied.map((count, bin) => count + dropped[bin]);
   const first = Math.min(sums.length / 2, sums.findIndex(Boolean));
-  const short = new Intl.NumberFormat("en", { notation: "compact" });
   const segment = (className, count) => {
     const element = make("span", { className });
     element.style.setProperty("--share", count / Math.max(...sums));

@@ -8,7 +8,8 @@ class Decisions {
   // The item's name has the page's path, since a browser may share storage among local files.
   #item = `pronoun-repair:${data.format.format_version}:${location.pathname}`;
   #history = [];
-  #state = { choices: {}, unsaved: false };
+  // By id. `filed` marks the choices that are in a file, and so may have been applied unseen.
+  #state = { choices: {}, filed: {}, unsaved: false };
   /** False where the browser refuses storage. */
   kept = true;
 
@@ -16,8 +17,12 @@ class Decisions {
     this.onchange = onchange;
     for (const proposal of data.proposals) proposal.id = identity(proposal.file, proposal);
     // A choice that has been applied is in the page's own data from now on.
-    this.#update(({ choices }) => {
-      for (const { id, decision } of data.proposals) if (choices[id] === decision) delete choices[id];
+    this.#update(({ choices, filed }) => {
+      for (const { id, decision } of data.proposals) {
+        if (decision === "undecided" || choices[id] !== decision) continue;
+        delete choices[id];
+        delete filed[id];
+      }
     });
     addEventListener("storage", ({ key }) => {
       if (key !== this.#item) return;
@@ -58,7 +63,7 @@ class Decisions {
     return step.map(([proposal]) => proposal);
   }
 
-  /** The text of a decisions file. One that was taken back is in it too, as it may be applied. */
+  /** The text of a decisions file. */
   save() {
     const files = new Map(data.files.map((file) => [file.name, { ...file, decisions: [] }]));
     for (const proposal of data.proposals) {
@@ -67,7 +72,10 @@ class Decisions {
         files.get(file).decisions.push({ line, edit, key, decision: this.of(proposal) });
       }
     }
-    this.#update((state) => (state.unsaved = false));
+    this.#update((state) => {
+      for (const { id } of data.proposals) if (id in state.choices) state.filed[id] = true;
+      state.unsaved = false;
+    });
     this.onchange();
     return `${JSON.stringify({ ...data.format, files: [...files.values()] }, null, 1)}\n`;
   }
@@ -106,7 +114,11 @@ class Decisions {
 
   #choose(pairs) {
     this.#update((state) => {
-      for (const [proposal, decision] of pairs) state.choices[proposal.id] = decision;
+      for (const [{ id, decision: applied }, decision] of pairs) {
+        // A needless "undecided" in the file would take back what another reviewer decides.
+        if (decision === applied && !state.filed[id]) delete state.choices[id];
+        else state.choices[id] = decision;
+      }
       state.unsaved = true;
     });
     this.onchange();
@@ -115,7 +127,7 @@ class Decisions {
   #read() {
     try {
       const stored = this.kept && JSON.parse(localStorage.getItem(this.#item));
-      if (stored?.choices) this.#state = stored;
+      if (stored?.choices && stored.filed) this.#state = stored;
     } catch {
       this.kept = false;
     }

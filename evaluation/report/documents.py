@@ -28,7 +28,9 @@ def documents_page(
         counts.lines += len(lines)
         stored = [StoredLine(line=n, edits=x.edits) for n, x in enumerate(lines) if x.edits]
         fingerprint = _fingerprint(lines, stored)
-        files.append(ReviewedFile(name=name, fingerprint=fingerprint, proposals=stored))
+        files.append(
+            ReviewedFile(name=name, fingerprint=fingerprint, decisions=[], proposals=stored)
+        )
         for item in stored:
             tally(counts, lines[item.line])
             for number, edit in enumerate(item.edits):

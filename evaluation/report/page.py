@@ -7,7 +7,7 @@ import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from importlib.resources import files
+from pathlib import Path
 from string import Template
 from typing import Any
 
@@ -63,7 +63,7 @@ class Report:
 
 
 def render(report: Report) -> bytes:
-    assets = files(__package__)
+    assets = Path(__file__).parent
     style = assets.joinpath("page.css").read_text("utf-8")
     script = "\n".join(assets.joinpath(name).read_text("utf-8") for name in _SCRIPTS)
     data = json.dumps(_data(report), ensure_ascii=False, separators=(",", ":"))

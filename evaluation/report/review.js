@@ -10,15 +10,19 @@ let cards = [];
 
 // A chart counts an edit as the decisions that were applied have left it, and so do the filters.
 function outcomes({ outcome, reason, decision }) {
-  if (decision === "accept" || (decision === "undecided" && outcome === "applied")) return ["applied"];
+  if (decision === "accept" || (decision === "undecided" && outcome === "applied"))
+    return ["applied"];
   return ["dropped", outcome === "applied" ? "rejected" : reason];
 }
 
 function wording({ own }) {
-  const texts = own.map((index) => data.lines[index]).flatMap(({ source, text }) => {
-    const side = (n) => text.map((piece) => (typeof piece === "string" ? piece : piece[n])).join("");
-    return [source, side(0), side(1)];
-  });
+  const texts = own
+    .map((index) => data.lines[index])
+    .flatMap(({ source, text }) => {
+      const side = (n) =>
+        text.map((piece) => (typeof piece === "string" ? piece : piece[n])).join("");
+      return [source, side(0), side(1)];
+    });
   return texts.join("\n").toLowerCase();
 }
 
@@ -96,7 +100,9 @@ function refresh() {
   const [accepted, rejected] = [count("accept"), count("reject")];
   Object.assign(byId("progress"), { max: data.proposals.length || 1, value: accepted + rejected });
   byId("decided").textContent = `${number(accepted)} accepted, ${number(rejected)} rejected`;
-  const risk = decisions.kept ? "Not saved to a file yet" : "Not saved, and this browser keeps no copy";
+  const risk = decisions.kept
+    ? "Not saved to a file yet"
+    : "Not saved, and this browser keeps no copy";
   byId("saved").textContent = decisions.unsaved ? risk : "";
   byId("undo").disabled = !decisions.canUndo;
 }
@@ -121,14 +127,20 @@ function decideCurrent(decision) {
 }
 
 function decideAll(decision) {
-  const open = matching.filter((p) => decisions.of(p) === "undecided" && !(p.marked && decision === "accept"));
+  const open = matching.filter(
+    (p) => decisions.of(p) === "undecided" && !(p.marked && decision === "accept"),
+  );
   decisions.set(open.map((proposal) => [proposal, decision]));
   tell(`${decision === "accept" ? "Accepted" : "Rejected"} ${counted(open.length, "edit")}.`);
 }
 
 function undo() {
   const changed = decisions.undo();
-  tell(changed.length ? `Took back ${counted(changed.length, "change")}.` : "There is nothing to undo.");
+  tell(
+    changed.length
+      ? `Took back ${counted(changed.length, "change")}.`
+      : "There is nothing to undo.",
+  );
   if (matching.includes(changed[0])) goTo(matching.indexOf(changed[0]));
 }
 
@@ -139,7 +151,10 @@ function save() {
   const href = URL.createObjectURL(new Blob([decisions.save()], { type: "application/json" }));
   make("a", { href, download }).click();
   const command = make("code", {}, `${data.command} --decisions ${download}`);
-  tell("Saved among your downloads. To apply the decisions, run this with the file’s path: ", command);
+  tell(
+    "Saved among your downloads. To apply the decisions, run this with the file’s path: ",
+    command,
+  );
 }
 
 async function load() {
@@ -188,12 +203,24 @@ function start() {
   byId("notices").append(...notices.map((text) => make("p", { className: "notice" }, text)));
   drawTotals();
   byId("charts").hidden = !data.counts.proposals;
-  if (data.counts.proposals) for (const draw of [drawSwaps, drawHistogram, drawReasons]) draw(setFilters);
+  if (data.counts.proposals)
+    for (const draw of [drawSwaps, drawHistogram, drawReasons]) draw(setFilters);
 
-  const offer = (name, options) => options.forEach((o) => form.elements[name].add(new Option(...o)));
-  offer("outcome", data.dropped.map(([reason]) => [`Dropped: ${inWords(reason)}`, reason]));
-  offer("document", documents.map((name, index) => [name.slice(0, 100), index]));
-  for (const name of ["from", "to"]) offer(name, data.persons.map((person) => [person]));
+  const offer = (name, options) =>
+    options.forEach((o) => form.elements[name].add(new Option(...o)));
+  offer(
+    "outcome",
+    data.dropped.map(([reason]) => [`Dropped: ${inWords(reason)}`, reason]),
+  );
+  offer(
+    "document",
+    documents.map((name, index) => [name.slice(0, 100), index]),
+  );
+  for (const name of ["from", "to"])
+    offer(
+      name,
+      data.persons.map((person) => [person]),
+    );
 
   form.oninput = applyFilters;
   form.onsubmit = (event) => event.preventDefault();
@@ -223,8 +250,15 @@ function start() {
   refresh();
   const restored = data.proposals.filter((p) => decisions.of(p) !== p.decision).length;
   if (restored) {
-    select(Math.max(0, matching.findIndex((p) => decisions.of(p) === "undecided")));
-    tell(`This browser has kept ${counted(restored, "decision")} of yours. Save, then apply the file.`);
+    select(
+      Math.max(
+        0,
+        matching.findIndex((p) => decisions.of(p) === "undecided"),
+      ),
+    );
+    tell(
+      `This browser has kept ${counted(restored, "decision")} of yours. Save, then apply the file.`,
+    );
   }
 }
 
