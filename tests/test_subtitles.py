@@ -82,34 +82,39 @@ def test_what_cannot_be_read_is_named(text, message):
         (
             "（健（けん））東京(とうきょう)へ\n行く➡",
             "{\\an8}KEN: [he sighs] <i>I go.</i>",
-            [("東京へ行く", "I go.", "健")],
+            [("東京へ行く。", "I go.", "健")],
         ),
         (
             "<ruby>東京<rt>とうきょう</rt></ruby>だ",
             "&lrm;<v Ken>It&#39;s R&amp;B &c;</v>",
-            [("東京だ", "It's R&B &c;", "Ken")],
+            [("東京だ。", "It's R&B &c;", "Ken")],
         ),
         (
             "（健）行く？\n（亜紀）行く",
             "- Will you go?\n- I will.",
-            [("行く？", "Will you go?", "健"), ("行く", "I will.", "亜紀")],
+            [("行く？", "Will you go?", "健"), ("行く。", "I will.", "亜紀")],
         ),
         (
             "行く",
             "<v Ken>Go.</v> <v Aki>I will.</v>",
-            [("行く", "Go.", "Ken"), ("行く", "I will.", "Aki")],
+            [("行く。", "Go.", "Ken"), ("行く。", "I will.", "Aki")],
         ),
         (
             "行く？　行く",
             "-Go? -I will.",
-            [("行く？", "Go?", "voice 1 at 0:00:01"), ("行く", "I will.", "voice 2 at 0:00:01")],
+            [("行く？", "Go?", "voice 1 at 0:00:01"), ("行く。", "I will.", "voice 2 at 0:00:01")],
         ),
         (
             "姉が来た",
             "Aki\n- who was ill - came.",
-            [("姉が来た", "Aki\n- who was ill - came.", None)],
+            [("姉が来た。", "Aki\n- who was ill - came.", None)],
         ),
-        ("行く", "{\\p1}m 0 0 l 9 9{\\p0}{he says}I\\hgo.", [("行く", "I go.", None)]),
+        ("行く", "{\\p1}m 0 0 l 9 9{\\p0}{he says}I\\hgo.", [("行く。", "I go.", None)]),
+        (
+            "森 光は　京都へ移り\n学んだ",
+            "He did.",
+            [("森 光は、京都へ移り、学んだ。", "He did.", None)],
+        ),
         ("（ドアの音）", "♪ [he shuts it] ♪", []),
     ],
 )
@@ -124,7 +129,7 @@ def test_cues_that_merge_and_split_pair_by_time():
         ("一。二。", "A, B.", None),
         ("三。", "C.", None),
         ("四。", "D.", None),
-        ("五", "And he\nis.", None),
+        ("五。", "And he\nis.", None),
         (None, "F.", None),
     ]
     assert lines(ass(source), srt(translation))[0][0] == "一。二。"
@@ -139,7 +144,7 @@ def test_ass_events_are_read_by_time_name_and_style():
             (2, 2.5, "STATION", "Sign"),
         ]
     )
-    assert lines(source, translation)[0] == ("京都で生まれた", "He was\nborn in Kyoto.", "Aki")
+    assert lines(source, translation)[0] == ("京都で生まれた。", "He was\nborn in Kyoto.", "Aki")
 
 
 def scene(seed, count=60):
@@ -174,6 +179,19 @@ def test_evenly_spaced_cues_do_not_slip_by_one(shift):
 def test_unrelated_files_have_no_offset_and_agree_poorly(seed):
     assert abs(find_offset(scene(seed), scene(seed + 9))) < 1000
     assert agreement(scene(seed), scene(seed + 9), 0) < POOR_AGREEMENT
+
+
+def test_cues_after_a_cut_that_one_file_lacks_have_no_source():
+    cues = [(cue.start / 1000, cue.end / 1000, "Go.") for cue in scene(0, 120)]
+    cut = [*cues[:60], *((start + 7.3, end + 7.3, text) for start, end, text in cues[60:])]
+    sentences, _ = pair(track(srt(cues)), track(srt(cut)), 0, wary=True)
+    assert [s.line.source for s in sentences] == ["Go."] * 60 + [None] * 60
+
+
+def test_cues_that_differ_only_in_padding_are_in_step():
+    source = timed(["Go."] * 12)
+    translation = [(start + 1, end - 1, text) for start, end, text in source]
+    assert pair(track(srt(source)), track(srt(translation)), 0, wary=True)[1] == 0
 
 
 # "§" marks a spoken "He". Every other "He" must stay.

@@ -1,9 +1,11 @@
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from corpus import REFERENCES, SOURCES, TRANSLATIONS
+from reviews import decisions_text, page_data
 from subtitle_files import ass, srt, timed, vtt
 
 from pronoun_repair.beam_pipeline.cli import main
@@ -92,6 +94,20 @@ def test_a_long_line_is_flagged(run):
     assert said.count("flagged") == 1 and "flagged  the edit at 0:00:05" in said
     assert "past the limit of 21" in saved("out.report.html")
     assert saved() == REPAIRED
+
+
+def test_decisions_are_applied_without_a_model(run, monkeypatch):
+    run("--report", "page.html", "--offset", "-0.5")
+    data = page_data(Path("page.html"))
+    first = min(data["proposals"], key=lambda proposal: proposal["line"])
+    save("decisions.json", decisions_text(data, [(first, "reject")]))
+    monkeypatch.delattr(stages.Engine, "repair")
+    command = shlex.split(data["command"])[1:]
+    assert "--offset=-0.5" in command
+    assert main([*command, "--decisions", "decisions.json"]) == 0
+    assert saved() == REPAIRED.replace("She was born", "He was born")
+    status, said = run("--decisions", "decisions.json", files=("ja.srt", "out.srt"), output="2.srt")
+    assert status == 1 and "other text" in said
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from ...schemas.records import Line
 from .files import read
 
 _POOR_OVERLAP = 0.8
+_FEW_CUES = 5
 _ORDER = "Give the Japanese first: pronoun-repair subtitles SOURCE TRANSLATION."
 
 
@@ -57,7 +58,7 @@ def read_episode(source_path: Path, translation_path: Path, options: Options) ->
     cues = source.spoken_cues, translation.spoken_cues
     found = find_offset(*cues)
     offset = found if options.offset is None else round(options.offset * 1000)
-    sentences, unpaired = pair(source, translation, offset)
+    sentences, unpaired = pair(source, translation, offset, wary=options.offset is None)
     # A given offset is seldom exact, and need not be.
     is_near = abs(found - offset) <= TOLERANCE
     total, fit = len(translation.speech), agreement(*cues, found if is_near else offset)
@@ -65,11 +66,11 @@ def read_episode(source_path: Path, translation_path: Path, options: Options) ->
     if not source.speech or not translation.speech:
         empty = translation if source.speech else source
         warning = f"{empty.name} has no cue with speech, so nothing can be repaired."
-    elif total - unpaired < _POOR_OVERLAP * total or fit < POOR_AGREEMENT:
+    elif total - unpaired < _POOR_OVERLAP * total or (fit < POOR_AGREEMENT and total >= _FEW_CUES):
         warning = (
             f"Poor overlap between {translation_path} and {source_path}: at an offset of "
-            f"{offset / 1000:g} s, {1 - unpaired / total:.0%} of the translation's cues have a "
-            f"source cue, and {fit:.0%} of the timing agrees. "
+            f"{offset / 1000:g} s, {1 - unpaired / total:.0%} of the translation's cues can be "
+            f"paired, and {fit:.0%} of the timing agrees. "
         )
         if agreement(*cues, found) > max(fit, POOR_AGREEMENT):
             warning += f"They fit better with --offset {found / 1000:g}."

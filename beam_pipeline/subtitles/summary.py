@@ -30,7 +30,7 @@ def summary(
         side = "later" if episode.offset > 0 else "earlier"
         yield f"  offset   {episode.offset / 1000:g} s: the translation's cues come {side}"
     if episode.unpaired:
-        yield f"  unpaired {counted(episode.unpaired, 'cue')} with no source cue at that time"
+        yield f"  unpaired {counted(episode.unpaired, 'cue')} for which no source cue fits the time"
     for reason, number in Counter(result.skip_reason or "" for result in results).items():
         if reason in _SKIPPED:
             yield f"  skipped  {counted(number, 'line')} {_SKIPPED[reason]}"

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 
 from ...schemas.records import Line
 from ..passages import runs_on
+from ..speech import JAPANESE
 from .cues import Cue, clock
-from .timing import links
+from .timing import links, out_of_step
 from .track import Track
 from .turns import Span, Turn
 
@@ -20,6 +21,8 @@ _SOURCE_SENTENCE = re.compile(r"[^。！？!?]+[。！？!?」』]*")
 _CONTINUES = re.compile(r"[➡→⇒―—]+$", re.M)
 # Where a Japanese line breaks elsewhere, the break stands for punctuation.
 _NO_PAUSE = re.compile(r"(?<=[、。！？はがをにでとのもへ])\s*\n\s*|(?<=[^\x00-\x7f]) {2}")
+_NO_COMMA = re.compile(rf"(?<=[ぁ-ゖ年月日]) (?={JAPANESE.pattern}|\d)")
+_NO_STOP = re.compile(rf"(?<={JAPANESE.pattern})$")
 
 
 @dataclass(frozen=True)
@@ -40,9 +43,17 @@ class _Part:
     speaker: str | None
 
 
-def pair(source: Track, translation: Track, offset: int) -> tuple[list[Sentence], int]:
-    """The sentences, and how many of the translation's spoken cues have no source."""
-    linked = links(source.spoken_cues, translation.spoken_cues, offset)
+def pair(
+    source: Track, translation: Track, offset: int, *, wary: bool = False
+) -> tuple[list[Sentence], int]:
+    """The sentences, and how many of the translation's spoken cues have no source.
+
+    If `wary`, no cue has one where the timing of the files does not agree.
+    """
+    cues = source.spoken_cues, translation.spoken_cues
+    linked = links(*cues, offset)
+    for index in out_of_step(*cues, offset) if wary else ():
+        linked[index] = ()
     rivals: dict[tuple[int, ...], list[Turn]] = defaultdict(list)
     for said, indices in zip(translation.speech, linked, strict=True):
         rivals[indices] += said.turns
@@ -101,10 +112,15 @@ def _grouped(parts: Iterable[_Part]) -> list[list[_Part]]:
     return groups
 
 
+def _as_prose(source: str) -> str:
+    """Japanese subtitles have spaces where the text that the models know has commas and stops."""
+    source = " ".join(_NO_PAUSE.sub("", _CONTINUES.sub("", source)).split())
+    return _NO_STOP.sub("。", _NO_COMMA.sub("、", source))
+
+
 def _sentence(parts: Sequence[_Part]) -> Sentence:
     turns = dict.fromkeys(turn for part in parts for turn in part.sources)
-    source = _CONTINUES.sub("", "\n".join(turn.text for turn in turns))
-    source = " ".join(_NO_PAUSE.sub("", source).split())
+    source = _as_prose("\n".join(turn.text for turn in turns))
     line = Line(source or None, "\n".join(part.text for part in parts), parts[0].speaker)
     places = [place for part in parts for place in ((), *part.places)]
     return Sentence(line, parts[0].cue.start, places[1:])

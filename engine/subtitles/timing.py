@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -12,11 +13,14 @@ POOR_AGREEMENT = 0.45
 # Two subtitlers put the same boundary less than this far apart.
 TOLERANCE = 750
 
+_CHANCE = 0.38
 _BIN = 250
 _CANDIDATES = 24
 _MOST_GAPS = 300_000
 # How many cues may begin while an earlier one is still on screen.
 _LOOK_BACK = 64
+# Timing is judged this many cues at a time, and not at all on fewer than a third of that.
+_STRETCH = 30
 
 
 def find_offset(source: Sequence[Cue], translation: Sequence[Cue]) -> int:
@@ -52,6 +56,26 @@ def agreement(source: Sequence[Cue], translation: Sequence[Cue], offset: int) ->
     return max(_fits(_times(source), _times(translation) - offset))
 
 
+def out_of_step(source: Sequence[Cue], translation: Sequence[Cue], offset: int) -> set[int]:
+    """The indices of the translation's cues in stretches whose timing agrees only by chance.
+
+    Such are all after a cut that one file lacks. With the wrong source, they get wrong edits.
+    """
+    if len(translation) < _STRETCH // 3:
+        return set()
+    found: set[int] = set()
+    starts = [cue.start for cue in source]
+    count = max(len(translation) // _STRETCH, 1)
+    for first, stop in pairwise(len(translation) * n // count for n in range(count + 1)):
+        stretch = translation[first:stop]
+        start, end = stretch[0].start - offset, stretch[-1].end - offset
+        near = source[max(bisect_left(starts, start) - 1, 0) : bisect_left(starts, end)]
+        theirs = [cue for cue in near if cue.end > start]
+        if agreement(theirs, stretch, offset) < _CHANCE and not _nest(theirs, stretch, offset):
+            found.update(range(first, stop))
+    return found
+
+
 def links(source: Sequence[Cue], translation: Sequence[Cue], offset: int) -> list[tuple[int, ...]]:
     """For each cue of the translation, the indices of its source's. `source` is in time order."""
     starts = [cue.start for cue in source]
@@ -72,6 +96,15 @@ def links(source: Sequence[Cue], translation: Sequence[Cue], offset: int) -> lis
             linked = [index for index in linked if _length(source[index]) <= 3 * length]
         found.append(tuple(linked or sorted(shares, key=shares.__getitem__)[-1:]))
     return found
+
+
+def _nest(source: Sequence[Cue], translation: Sequence[Cue], offset: int) -> bool:
+    """Whether nearly every cue lies within a source cue, as when only the padding differs."""
+    inside = [
+        any(s.start <= t.start - offset and t.end - offset <= s.end for s in source)
+        for t in translation
+    ]
+    return sum(inside) >= 0.9 * len(inside)
 
 
 def _length(cue: Cue) -> int:

@@ -44,10 +44,12 @@ def turns_of(cue: Cue) -> list[Turn]:
     traced = list(_characters(cue.text))
     chars = [char for char, _ in traced]
     spans = [(cue.at + start, cue.at + end) for _, (start, end) in traced]
+    if len(chars) > MAX_LINE_CHARS:
+        return [Turn("".join(chars), spans, cue.speaker)]
     speakers = {0: cue.speaker}
     for voice in VOICE.finditer(cue.text):
         speakers[sum(start < voice.start() for _, (start, _) in traced)] = voice[1].strip()
-    for aside in asides("".join(chars), True) if len(chars) <= MAX_LINE_CHARS else ():
+    for aside in asides("".join(chars), True):
         chars[aside.start : aside.end] = " " * (aside.end - aside.start)
         if aside.speaker:
             speakers[aside.start] = aside.speaker
