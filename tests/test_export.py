@@ -9,7 +9,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from corpus import BIOGRAPHY, REFERENCES, SOURCES, TRANSLATIONS
+from reviews import decisions_text, page_data
 from runs import biography, run_command, write
+from test_run_filesystems import OBJECTS
 
 from pronoun_repair.beam_pipeline.cli import main
 
@@ -77,6 +79,28 @@ def test_a_spreadsheet(run, export):
     Path("a.csv").write_bytes(SHEET.replace(b"Haruko\r\n", b""))
     assert "has changed since the run" in export("b.csv", "--force")
     assert "007;2;京都で生まれた。;She was born" in Path("b.csv").read_text()
+
+
+def test_a_rejected_edit_is_not_exported(run, export):
+    Path("a.jsonl").write_bytes(JSONL)
+    assert run("a.jsonl").succeeded
+    assert main(["report", "out"]) == 0
+    data = page_data(Path("out/_report.html"))
+    choices = [(proposal, "reject") for proposal in data["proposals"] if proposal["line"] == 3]
+    Path("decisions.json").write_text(decisions_text(data, choices))
+    assert main(["report", "out", "--decisions", "decisions.json"]) == 0
+    export("b.jsonl")
+    assert Path("b.jsonl").read_bytes() == JSONL.replace(b"He was", b"She was")
+
+
+def test_in_a_store(capsys, tiny_pack):
+    OBJECTS["memory://text/in/a.ja.gz"] = gzip.compress("\n".join(SOURCES).encode())
+    OBJECTS["memory://text/in/a.en"] = "\n".join(TRANSLATIONS).encode("utf-16")
+    result = run_command(capsys, "memory://text/out", "memory://text/in", "--model", tiny_pack)
+    assert result.status == 0
+    assert main(["export", "memory://text/out", "--output", "memory://text/fixed"]) == 0
+    assert OBJECTS["memory://text/fixed/a.en"] == "\n".join(REFERENCES).encode("utf-16")
+    OBJECTS.clear()
 
 
 def test_a_limit_leaves_the_rest_as_it_was(run, export):

@@ -24,7 +24,9 @@ from .fields import with_column, with_fields
 from .jsonl import JsonLines
 from .reader import FORMAT_KEY, FORMAT_VERSION, Format
 from .table import Table
+from .text import open_bytes
 
+_OUR_KEYS = (FOOTER_KEY, FORMAT_KEY)
 _NEW_FORMATS = ("csv", "tsv", "jsonl")
 
 
@@ -107,6 +109,9 @@ def _open(folder: RunFolder, name: str, footer: Footer, manifest: Manifest) -> _
                 f"reads version {FORMAT_VERSION}. Use the release that wrote it."
             )
         format = TypeAdapter(Format).validate_json(stored)
+        # A Parquet input that was made from a shard inherits that shard's description.
+        if file.rows and format.texts[0].path != footer.input:
+            format = None
     return _Shard(file, schema, footer, format, translation)
 
 
@@ -146,10 +151,11 @@ def _write(shard: _Shard, file: BinaryIO, path: str, new_format: str | None) -> 
     format, names, notes = shard.format, shard.input_names, []
     if new_format is None and not shard.file.rows and _input_is_unchanged(shard):
         # Such a shard has another input's schema, and so its format.
-        file.write(storage.read_bytes(shard.footer.input))
+        with open_bytes(shard.footer.input) as original, writers.packed(file, path) as stream:
+            stream.write(original.read())
         return notes
     if new_format is None and format is None:
-        metadata = {k: v for k, v in (shard.schema.metadata or {}).items() if k != FOOTER_KEY}
+        metadata = {k: v for k, v in (shard.schema.metadata or {}).items() if k not in _OUR_KEYS}
         schema = pa.schema([shard.schema.field(name) for name in names], metadata)
         writers.write_parquet(file, schema, _in_place(shard))
         return notes
