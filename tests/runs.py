@@ -1,6 +1,7 @@
 """Helpers for the tests of `pronoun-repair run`."""
 
 import json
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +21,21 @@ def biography(name="a", **changes):
         "translation": TRANSLATIONS,
     }
     return {key: values for key, values in (columns | changes).items() if values is not None}
+
+
+def long_document(lines=600, name="long"):
+    order = [0, 1, *[2] * (lines - 3), 3]
+    return [
+        {"doc_id": name, "seq": seq, "source": SOURCES[n], "translation": TRANSLATIONS[n]}
+        for seq, n in enumerate(order)
+    ]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 300
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
 
 
 def write(path, data, **options):

@@ -16,8 +16,10 @@ from pronoun_repair.beam_pipeline.index import Index
 from pronoun_repair.beam_pipeline.inputs import find_inputs
 from pronoun_repair.beam_pipeline.job import Job
 from pronoun_repair.beam_pipeline.units import read_units
+from pronoun_repair.schemas.records import Excerpt, Line
 from pronoun_repair.schemas.run_folder import Recipe
 from pronoun_repair.schemas.settings import Settings
+from pronoun_repair.transforms.excerpts import divided
 
 MARGINS = Settings().margins
 SCHEMA = pa.schema(
@@ -151,6 +153,22 @@ def test_one_row_out_of_order_scatters_only_its_own_document(tmp_path):
     rows[11], rows[12] = rows[12], rows[11]
     _, plan = planned([rows[:5], rows[5:25], rows[25:]], tmp_path)
     assert [(group.names, group.lines) for group in plan.groups] == [(("1.parquet",), 10)]
+
+
+@pytest.mark.parametrize("size", [1, 7, 20, 60])
+def test_excerpts_divided_among_workers_keep_their_context(size):
+    documents = [[Line("あ", f"{length}.{n}") for n in range(length)] for length in (3, 50, 1)]
+    whole = [Excerpt(lines, opening=lines[: MARGINS.opening]) for lines in documents]
+    pieces = list(divided(whole, size, MARGINS))
+
+    assert all(sum(len(excerpt.lines) for excerpt in piece) == size for piece in pieces[:-1])
+    excerpts = [excerpt for piece in pieces for excerpt in piece]
+    assert [line for e in excerpts for line in e.lines] == [line for d in documents for line in d]
+    for excerpt in excerpts:
+        [lines] = [lines for lines in documents if excerpt.lines[0] in lines]
+        start, stop = lines.index(excerpt.lines[0]), lines.index(excerpt.lines[-1]) + 1
+        assert excerpt.with_context == lines[max(start - MARGINS.before, 0) : stop + MARGINS.after]
+        assert excerpt.opening == lines[: MARGINS.opening]
 
 
 def test_one_long_document_is_spread_over_tasks(tmp_path):

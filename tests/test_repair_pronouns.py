@@ -1,6 +1,9 @@
 """The transform in a user's own pipeline."""
 
 import random
+import subprocess
+import sys
+import uuid
 
 import apache_beam as beam
 import pytest
@@ -10,7 +13,11 @@ from corpus import REFERENCES, SOURCES, TRANSLATIONS, documents
 
 from pronoun_repair.engine import Repairer
 from pronoun_repair.engine.stages import Engine
+from pronoun_repair.schemas.records import Excerpt, Line
+from pronoun_repair.schemas.settings import Settings
 from pronoun_repair.transforms import RepairPronouns
+from pronoun_repair.transforms.gpu import GPU_UNITS, GpuEngine
+from pronoun_repair.transforms.stages import RepairExcerpts
 
 ROW = {"doc_id": 1, "seq": 0, "source": "あ", "translation": "Ah."}
 
@@ -69,3 +76,37 @@ def test_it_takes_beam_rows_with_other_names_and_missing_values(tiny_pack):
 def test_a_bad_row_is_named(tiny_pack, row, words):
     with pytest.raises(Exception, match=words), beam.Pipeline(FnApiRunner()) as pipeline:
         _ = pipeline | beam.Create([row]) | RepairPronouns(tiny_pack)
+
+
+def test_on_a_gpu_processes_share_one_classifier(tiny_pack, monkeypatch):
+    """A linear pack stands in for the GPU's model."""
+    tag, batches, classify = uuid.uuid4().hex, [], Engine.classify
+    monkeypatch.setattr(Engine, "classify", lambda e, b: batches.append(len(b)) or classify(e, b))
+    host = GpuEngine(Settings(model=str(tiny_pack)), None, tag)
+    other = f"""
+from pronoun_repair.schemas.records import Excerpt, Line
+from pronoun_repair.schemas.settings import Settings
+from pronoun_repair.transforms.gpu import GpuEngine
+engine = GpuEngine(Settings(model={str(tiny_pack)!r}), None, {tag!r})
+[scored] = engine.classify([engine.window(Excerpt([Line("1", "He left.")]))])
+print(scored.verdicts[0][0].slot.person)
+"""
+    assert subprocess.check_output([sys.executable, "-c", other]) == b"he\n"
+    assert batches == [1]
+    lines = list(map(Line, SOURCES, TRANSLATIONS))
+    assert [line.repaired for line in host.repair([Excerpt(lines, opening=lines)])[0]] == REFERENCES
+
+
+def test_a_gpu_gets_several_units_at_once(tiny_pack, monkeypatch):
+    batches, classify = [], Engine.classify
+    monkeypatch.setattr(Engine, "classify", lambda e, b: batches.append(len(b)) or classify(e, b))
+    units = [(number, [Excerpt([Line("あ", f"Ah {number}.")])]) for number in range(GPU_UNITS + 1)]
+    with beam.Pipeline(FnApiRunner()) as pipeline:
+        repaired = (
+            pipeline
+            | beam.Create(units)
+            | RepairExcerpts(Settings(model=str(tiny_pack), device="cuda"))
+            | beam.MapTuple(lambda number, lines: (number, lines[0].repaired))
+        )
+        assert_that(repaired, equal_to([(number, f"Ah {number}.") for number, _ in units]))
+    assert batches == [GPU_UNITS, 1]

@@ -1,17 +1,24 @@
 """Failures, and what a second run does and does not repeat."""
 
 import os
+import resource
 import shutil
 import signal
+import subprocess
+import sys
 
+import psutil
 import pyarrow.parquet as pq
 import pytest
-from corpus import REFERENCES, SOURCES, TRANSLATIONS
-from runs import biography, run_command, write
+from corpus import REFERENCES
+from runs import biography, long_document, run_command, wait_until, write
 
-from pronoun_repair.beam_pipeline import launch
+from pronoun_repair.beam_pipeline import index, launch, storage
 from pronoun_repair.beam_pipeline.folder import RunFolder
+from pronoun_repair.engine import models
 from pronoun_repair.engine.stages import Engine
+
+MAIN = "import sys; from pronoun_repair.beam_pipeline.cli import main; sys.exit(main())"
 
 
 @pytest.fixture
@@ -33,19 +40,11 @@ def shards(result):
     return {path.name: path.read_bytes() for path in result.folder.glob("*.parquet")}
 
 
-def long_document(lines=600):
-    order = [0, 1, *[2] * (lines - 3), 3]
-    return [
-        {"doc_id": "long", "seq": seq, "source": SOURCES[n], "translation": TRANSLATIONS[n]}
-        for seq, n in enumerate(order)
-    ]
-
-
 def test_a_rerun_does_only_what_is_stale(run, data, tmp_path, monkeypatch):
     first = run()
     with monkeypatch.context() as patch:
         patch.delattr(Engine, "__init__")
-        again = run("--batch-tokens", 99)
+        again = run("--batch-tokens", 99, "--device", "cpu")
     assert again.succeeded
     assert "Skipping 2 files" in again.err
     assert (again.stats["lines"], again.stats["lines_this_run"]) == (10, 0)
@@ -57,10 +56,49 @@ def test_a_rerun_does_only_what_is_stale(run, data, tmp_path, monkeypatch):
     assert "5 lines in b.parquet (changed)" in run().err
     assert "She was born in Tokyo." in first.column("repaired", "b.parquet")
 
-    for flags in (["--min-confidence", 1], ["--force"], ["--doc-scope", "file"]):
+    for flags in (["--min-confidence", 1], ["--force"], ["--doc-scope", "file"], ["--limit", 99]):
         assert "10 lines to repair" in run("--dry-run", *flags).out
     (first.folder / "a.parquet").write_bytes(b"PAR1")
     assert "5 lines to repair" in run("--dry-run").out
+
+
+def test_an_unchanged_input_is_not_read_again(run, data, monkeypatch):
+    monkeypatch.setattr(storage, "_TICK_NANOSECONDS", 0)
+    first = shards(run())
+    surveyed, survey = [], index.survey
+    monkeypatch.setattr(index, "survey", lambda f, c: surveyed.append(f.name) or survey(f, c))
+
+    folder = run("--dry-run").folder
+    (folder / "a.parquet").unlink()
+    assert shards(run()) == first
+    assert not surveyed
+
+    path, before = data / "b.parquet", (data / "b.parquet").stat()
+    path.write_bytes(path.read_bytes().replace(b"Kyoto", b"Tokyo"))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert "b.parquet (changed)" in run().err
+    assert surveyed == ["b.parquet"]
+
+    (folder / "_index").write_bytes(b"damaged")
+    assert "Skipping 2 files" in run().err
+
+
+def test_a_rerun_with_nothing_stale_imports_no_model(run, data, tiny_pack):
+    command = [sys.executable, "-X", "importtime", "-c", MAIN, "run", data, "--model", tiny_pack]
+    again = subprocess.run([*command, "--output", run().folder], capture_output=True, check=True)
+    assert b"Skipping 2 files" in again.stderr
+    assert not {b"torch", b"spacy", b"kenlm"} & set(again.stderr.split())
+
+
+def test_a_changed_rewriter_redoes_all(run, tmp_path, monkeypatch):
+    engine = tmp_path / "engine"
+    shutil.copytree(models._ENGINE / "rewriter", engine / "rewriter")
+    monkeypatch.setattr(models, "_ENGINE", engine)
+    monkeypatch.setattr(models, "_code_digest", models._code_digest.__wrapped__)
+    run()
+    with (engine / "rewriter/agreement.py").open("a") as file:
+        file.write("CHANGED = True\n")
+    assert "10 lines in a.parquet, b.parquet (the engine's code changed)" in run("--dry-run").err
 
 
 def test_a_changed_pack_redoes_all(run, tiny_pack, tmp_path):
@@ -122,6 +160,48 @@ def test_a_broken_run_loses_nothing(run, data, monkeypatch, step):
     assert resumed.succeeded
     assert resumed.stats["lines_this_run"] == 605 - sum(written)
     assert shards(resumed) == shards(whole)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT], ids=["kill", "Ctrl-C"])
+def test_a_signal_loses_nothing(run, data, tmp_path, tiny_pack, stop):
+    write(data / "c.parquet", long_document(20_000))
+    whole, out = run("--workers", 1, output="whole"), tmp_path / "out"
+    command = [sys.executable, "-c", MAIN, "run", data, "--model", tiny_pack, "--output", out]
+    with psutil.Popen([*command, "--workers", "2"], stderr=subprocess.PIPE) as launcher:
+        wait_until(lambda: any(out.glob("_parts/*/*-256")) or launcher.poll() is not None)
+        workers = launcher.children()
+        launcher.send_signal(stop)
+        # This ends only when the workers have, since they share the pipe.
+        errors = launcher.stderr.read()
+
+    assert len(workers) == 2
+    assert launcher.returncode == (130 if stop == signal.SIGINT else -stop)
+    assert b"Traceback" not in errors
+    assert {path.name for path in out.glob("[!_]*")} == {"a.parquet", "b.parquet"}
+    assert not (out / "_SUCCESS").exists()
+    resumed = run("--workers", 1)
+    assert 0 < resumed.stats["lines_this_run"] < 20_000
+    assert shards(resumed) == shards(whole)
+
+
+def test_a_shard_that_finds_no_room_does_not_show(run, data):
+    notes = [os.urandom(50_000) for _ in range(5)]
+    for name in "ab":
+        write(data / f"{name}.parquet", biography(name, notes=notes if name == "b" else [b""] * 5))
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, limits[1]))
+    try:
+        broken = run()
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+    assert broken.status == 1
+    assert "b.parquet: File too large" in broken.err
+    assert list(shards(broken)) == ["a.parquet"]
+    assert not list(broken.folder.rglob("*.tmp"))
+    resumed = run()
+    assert resumed.succeeded
+    assert resumed.stats["lines_this_run"] == 0
 
 
 def test_unreadable_files_are_reported_while_the_others_finish(run, data):

@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -57,8 +58,10 @@ class _Stage(beam.DoFn):
     def __init__(self, source: _EngineSource) -> None:
         self._source = source
 
-    def setup(self) -> None:
-        self._engine = self._source.acquire()
+    @cached_property
+    def _engine(self) -> Engine:
+        # Not in `setup`: a worker that gets no line should need no model.
+        return self._source.acquire()
 
 
 class _Window(_Stage):
