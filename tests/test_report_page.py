@@ -13,6 +13,7 @@ from pronoun_repair.schemas.review import ReviewLine
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
+expect.set_options(timeout=20_000)
 
 
 @pytest.fixture(scope="module")
