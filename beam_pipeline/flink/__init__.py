@@ -1,0 +1,1 @@
+"""A Flink cluster on this machine, which lasts for one job."""
