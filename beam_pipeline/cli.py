@@ -5,15 +5,20 @@ import sys
 from collections.abc import Sequence
 
 from ..schemas.errors import PronounRepairError
-from .commands import evaluate, run, train, wmt16
+from .commands import evaluate, export, fetch, flink, report, run, subtitles, train, wmt16
 from .terminal import printable
 
 # Each has `add_parser(subparsers)`, which sets `handler`: a function from the parsed arguments to
 # the exit status. One that also sets `unknown_options` receives there what it does not recognise.
 COMMANDS = [
+    subtitles,
     run,
-    train,
+    report,
+    export,
     evaluate,
+    train,
+    fetch,
+    flink,
     wmt16,
 ]
 
