@@ -1,6 +1,7 @@
 """The `pronoun-repair` command."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 
@@ -24,6 +25,9 @@ COMMANDS = [
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # Summaries quote users' text, which the terminal's encoding may lack.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     parser = argparse.ArgumentParser(
         prog="pronoun-repair",
         description="Repair the pronouns that machine translation guessed wrong.",

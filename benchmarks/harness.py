@@ -4,24 +4,24 @@ import argparse
 import hashlib
 import shelve
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from zlib import crc32
 
 import numpy as np
 
-from pronoun_repair.engine.classifiers.linear import LinearClassifier
-from pronoun_repair.engine.classifiers.masked_word import MaskedWordClassifier
+from pronoun_repair.engine.classifiers.batching import Scorer
+from pronoun_repair.engine.classifiers.masked_word import SECOND_SPREADS, MaskedWordClassifier
+from pronoun_repair.engine.classifiers.prompts import Prompt
 from pronoun_repair.engine.classifiers.sentence import SentenceClassifier, overridden
-from pronoun_repair.engine.decision import decide, verdicts
 from pronoun_repair.engine.editing import Editor
-from pronoun_repair.engine.judge import Judge, all_scores
+from pronoun_repair.engine.judge import Judge
 from pronoun_repair.engine.pack import Pack, digest
 from pronoun_repair.engine.windows import Window, cut_windows
 from pronoun_repair.evaluation.evaluate import Evaluation, ScoredLine, evaluate
 from pronoun_repair.schemas.records import Line, RepairedLine, Verdict
 from pronoun_repair.schemas.settings import Settings
-from pronoun_repair.training.calibration import fit, tabulate
+from pronoun_repair.training.cascade import Calibration
 from pronoun_repair.training.corpus import Document, read_documents, whole
 from pronoun_repair.training.dev_set import dev_cases
 from pronoun_repair.training.states import StateCache
@@ -52,76 +52,77 @@ def fold(document: Document) -> int:
     return crc32(original(document).encode()) % FOLDS
 
 
-class Model:
-    """A pack whose scores are kept on disk, and whose decision can be cross-validated."""
+class Remembered:
+    """A classifier whose scores are kept on disk, under the name of its weights."""
 
-    def __init__(self, name: str, cache: Path) -> None:
-        self.pack = Pack.open(Settings(model=name))
-        self.classifier = Judge(self.pack).classifier
-        self.linear = LinearClassifier(self.pack.folder) if self.pack.manifest.decision else None
-        self._manifests = [self.pack.manifest] * FOLDS
-        self._cache = cache
-        cache.mkdir(parents=True, exist_ok=True)
-        weights = sorted(self.pack.folder.glob("*.safetensors"))
-        self.shelf = shelve.open(cache / digest(weights[0]))  # noqa: SIM115
+    def __init__(self, classifier: Scorer[Window], cache: Path, name: str, states: str) -> None:
+        self.classifier, self._states = classifier, cache / states
+        self._shelf = shelve.open(cache / name)  # noqa: SIM115
 
-    def cached(self, keys: Sequence[object], compute: Callable[[list[int]], Sequence]) -> list:
-        """`compute` gets the indices of the keys that are new."""
-        names = [hashlib.sha1(repr(key).encode()).hexdigest() for key in keys]
-        new = list({name: n for n, name in enumerate(names) if name not in self.shelf}.values())
-        for start in range(0, len(new), 1000):
-            part = new[start : start + 1000]
-            self.shelf.update(zip([names[n] for n in part], compute(part), strict=True))
-            self.shelf.sync()
-        return [self.shelf[name] for name in names]
-
-    def scores(self, windows: Sequence[Window]) -> list[np.ndarray | None]:
+    def score(self, windows: Sequence[Window]) -> list[np.ndarray | None]:
         model = self.classifier
         if isinstance(model, MaskedWordClassifier):
-            states = StateCache(self._cache / "states", model.backbone, model.layers)
             prompts = [model.prompter.prompt(window) for window in windows]
-            return self.cached(
-                prompts, lambda new: states.score(model.adapter, [prompts[n] for n in new])
-            )
+            return self._cached(prompts, lambda new: self._predict([prompts[n] for n in new]))
         if isinstance(model, SentenceClassifier):
             keys = [model.model.tokens(window) for window in windows]
-            rows = self.cached(keys, lambda new: model.predict([windows[n] for n in new]))
+            rows = self._cached(keys, lambda new: model.predict([windows[n] for n in new]))
             return [
                 r if r is None else overridden(w, r) for w, r in zip(windows, rows, strict=True)
             ]
         return model.score(windows)
 
+    def _predict(self, prompts: Sequence[Prompt | None]) -> list[np.ndarray | None]:
+        found = self.classifier.predictor
+        return StateCache(self._states, found.backbone, found.layers).score(found.adapter, prompts)
+
+    def _cached(self, keys: Sequence[object], compute: Callable[[list[int]], Sequence]) -> list:
+        """`compute` gets the indices of the keys that are new."""
+        names = [hashlib.sha1(repr(key).encode()).hexdigest() for key in keys]
+        new = list({name: n for n, name in enumerate(names) if name not in self._shelf}.values())
+        for start in range(0, len(new), 1000):
+            part = new[start : start + 1000]
+            self._shelf.update(zip([names[n] for n in part], compute(part), strict=True))
+            self._shelf.sync()
+        return [self._shelf[name] for name in names]
+
+
+class Model:
+    """A pack whose scores are kept on disk, and whose decisions can be cross-validated."""
+
+    def __init__(self, name: str, cache: Path) -> None:
+        self.pack = pack = Pack.open(Settings(model=name))
+        cache.mkdir(parents=True, exist_ok=True)
+        judge, weights = Judge.load(pack), min(pack.weights.glob("*.safetensors"))
+        self.first = Remembered(judge.classifier, cache, digest(weights), "states")
+        second = judge.second and Remembered(
+            judge.second, cache, digest(pack.weights / SECOND_SPREADS), "second-states"
+        )
+        self._judge = replace(judge, classifier=self.first, second=second)
+        self._manifests = [pack.manifest] * FOLDS
+
     def cross_validate(self, dev: Sequence[Document]) -> None:
-        """From now on, a document of `dev` is decided by a model that was fitted without it."""
-        assert self.linear
+        """From now on, a document of `dev` is decided by models that were fitted without it."""
         cases = list(dev_cases(dev, self.pack.context, self.pack.manifest.source_pronouns))
-        scores = self.scores([case.window for _, case in cases])
-        scored = [
-            (fold(document), case, all_scores(case.window, found, self.linear))
-            for (document, case), found in zip(cases, scores, strict=True)
-            if found is not None
-        ]
-        table = tabulate([row[1:] for row in scored], self.pack.manifest.source_pronouns)
-        folds = np.array([number for number, case, _ in scored for _ in case.window.line.slots])
-        self._manifests = [
-            self.pack.manifest.model_copy(update={"decision": fit(table, folds != number)})
-            for number in range(FOLDS)
-        ]
+        calibration = Calibration(self._judge, [case for _, case in cases])
+        folds = np.array([fold(document) for document, _ in cases])
+        self._manifests = [calibration.fit(folds != number) for number in range(FOLDS)]
 
     def judge(self, docs: Sequence[Document], fitted_on: bool) -> list[list[list[Verdict]]]:
         """For each document, each translated line's verdicts."""
-        windows = [cut_windows(whole(d.translations or []), *self.pack.context) for d in docs]
-        scores = iter(self.scores([window for found in windows for window in found.values()]))
-        judged = []
-        for document, found in zip(docs, windows, strict=True):
-            manifest = self._manifests[fold(document)] if fitted_on else self.pack.manifest
-            lines: list[list[Verdict]] = [[] for _ in document.references]
-            for (index, window), own in zip(found.items(), scores, strict=False):
-                if own is not None and self.linear:
-                    lines[index] = decide(window, all_scores(window, own, self.linear), manifest)
-                elif own is not None:
-                    lines[index] = verdicts(window, np.exp(own))
-            judged.append(lines)
+        judged: list[list[list[Verdict]]] = [[[] for _ in d.references] for d in docs]
+        for number, manifest in enumerate(self._manifests):
+            windows = {
+                (at, index): window
+                for at, d in enumerate(docs)
+                if fold(d) == number
+                for index, window in cut_windows(
+                    whole(d.translations or []), *self.pack.context
+                ).items()
+            }
+            judge = replace(self._judge, manifest=manifest) if fitted_on else self._judge
+            for (at, index), found in zip(windows, judge.judge([*windows.values()]), strict=True):
+                judged[at][index] = found or []
         return judged
 
 

@@ -22,7 +22,7 @@ from harness import (
 )
 from matplotlib.figure import Figure
 
-from pronoun_repair.engine.classifiers import adapter
+from pronoun_repair.engine.classifiers.attention import OneByOne
 from pronoun_repair.engine.classifiers.masked_word import MaskedWordClassifier
 from pronoun_repair.engine.classifiers.prompts import load_tokenizer
 from pronoun_repair.engine.classifiers.sentence import CLASSES, SentenceClassifier
@@ -122,12 +122,12 @@ def classify(model: Model, lines: Sequence[Window], left: int, right: int) -> Cl
     """The classifier alone, choosing among the paper's six pronouns."""
     windows = [replace(window, left_context=left, right_context=right) for window in lines]
     gold, predicted = [], []
-    for window, scores in zip(windows, model.scores(windows), strict=True):
+    for window, scores in zip(windows, model.first.score(windows), strict=True):
         if scores is not None:
             person = CLASSES[sole_pronoun(window) or 0]
             slots = window.line.slots
             at = next(n for n, s in enumerate(slots) if (s.person, s.role) == (person, "subject"))
-            if isinstance(model.classifier, SentenceClassifier):
+            if isinstance(model.first.classifier, SentenceClassifier):
                 at = next(n for n, slot in enumerate(slots) if slot.person in CLASSES)
             gold.append(person)
             predicted.append(max(CLASSES, key=lambda p, row=scores[at]: row[PERSONS.index(p)]))
@@ -162,7 +162,7 @@ def most_attended(model: Model, lines: Sequence[Window]) -> list[str]:
     received = defaultdict(list)
     with torch.no_grad():
         windows = [replace(w, left_context=left, right_context=right) for w in lines]
-        for ids, weights in attention(model.classifier, windows):
+        for ids, weights in attention(model.first.classifier, windows):
             for id, weight in zip(ids, weights.tolist(), strict=True):
                 received[id].append(weight)
     means = {id: np.mean(weights) for id, weights in received.items() if len(weights) >= 3}
@@ -182,14 +182,16 @@ def attention(classifier: object, windows: Sequence[Window]) -> Iterator[tuple]:
             yield ids, top[0, :, 0].mean(0)
     elif isinstance(classifier, MaskedWordClassifier):
         for prompt in filter(None, map(classifier.prompter.prompt, windows)):
-            states, probes = classifier.backbone.states([prompt.ids], classifier.layers), []
+            predictor, watched = classifier.predictor, Watched([len(prompt.ids)])
+            states = predictor.backbone.states([prompt.ids], predictor.layers)
+            predictor.adapter(states, [prompt], watched)
+            yield prompt.ids, watched.weights
 
-            def read(found: torch.Tensor, *rest: object, probes: list = probes) -> torch.Tensor:
-                probes.append(found)
-                return adapter.read_each(found, *rest)
 
-            classifier.adapter(states, [prompt], read)
-            yield prompt.ids, (probes[-1][0] @ states[-1].float().T).softmax(-1).mean(0)
+class Watched(OneByOne):
+    def read(self, probes: torch.Tensor, counts: list[int], state: torch.Tensor) -> torch.Tensor:
+        self.weights = (probes[0] @ state.float().T).softmax(-1).mean(0)
+        return super().read(probes, counts, state)
 
 
 if __name__ == "__main__":

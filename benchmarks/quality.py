@@ -110,7 +110,7 @@ def reliability(results: Sequence[Result]) -> Iterator[list[object]]:
         for edit in result.repaired.edits
         if edit.splices and edit.anchor is None
     ]
-    for low, high in pairwise((0.5, 0.6, 0.7, 0.8, 0.9, 1.0)):
+    for low, high in pairwise((0.5, 0.65, 0.8, 0.9, 1.0)):
         band = [tally for confidence, tally in steps if low < confidence <= high]
         better, worse = sum(t.better for t in band), sum(t.worse for t in band)
         counts = f"{better} / {worse} / {len(band) - better - worse}"

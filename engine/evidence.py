@@ -1,13 +1,15 @@
 """What the decision model weighs: for each slot and each feature, one number for each person.
 
 "He" and "she" share every weight, so the decision favours neither. Packs store their weights under
-these names, so a feature must keep its meaning: to change one, add another.
+these names, so a feature must keep its meaning: to change one, add another. Those that need the
+first encoder have "classifier" in their name, and the gate does without them.
 """
 
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate
 
 import numpy as np
@@ -40,10 +42,14 @@ class Scores:
     classifier: np.ndarray
     linear: np.ndarray
     she_over_he: float
+    second: np.ndarray | None = None
 
 
+@lru_cache(maxsize=1024)
 def one_hot(*persons: str) -> np.ndarray:
-    return np.array([person in persons for person in PERSONS], float)
+    row = np.array([person in persons for person in PERSONS], float)
+    row.flags.writeable = False
+    return row
 
 
 def _counts(weighted: Iterable[tuple[str, float]]) -> np.ndarray:
@@ -71,9 +77,7 @@ def evidence(
     told = _counts((s.person, 1) for text, _ in neighbours for s in text.slots if not s.quoted)
     # Near 1 in news and biography, where I, you and we belong inside quotation marks.
     narrated = max(0.0, 1 - 4 * (told @ _SPEAKERS + 0.5) / (len(neighbours) + 2))
-    # The same judgement from the style of the source, which wrong pronouns can't sway.
-    sources = [line.source, *(text.source for text, _ in neighbours)]
-    narration = sum(pronouns.narrates(source) for source in sources) / (len(sources) + 1)
+    in_writing = narration(window, pronouns)
     # Translators lose quotation marks, and then any slot may be inside them.
     said = sum(map(len, _SOURCE_QUOTE.findall(line.source))) / len(line.source)
     marks = len(_QUOTE_MARK.findall(line.translation))
@@ -97,13 +101,15 @@ def evidence(
         )
         score = scores.classifier[index].clip(-12)
         aloud = slot.quoted or unsure_of_quotes
-        told_here, written = narrated * (not aloud), narration * (not aloud)
+        told_here, written = narrated * (not aloud), in_writing * (not aloud)
         overt_here = one_hot(*pronouns.overt(_source_sentence(line, slot)))
         flip = _GROUP["he_she"] * (slot.person in ("he", "she"))
         usual = genders.count(slot.person) / (len(genders) + 1)
+        has_subject = any(line.slots[n].role == "subject" for n in kin)
         rows.append(
             {
                 **shared,
+                **_second_opinion(scores.second, index, kin, flip, written),
                 "classifier": score,
                 "classifier_referent": scores.classifier[kin].clip(-12).mean(0),
                 "linear": scores.linear[kin].clip(-12).mean(0),
@@ -115,7 +121,12 @@ def evidence(
                 "written_he_she": _GROUP["he_she"] * written,
                 "written_in_document": shared["in_document"] * (1 - _SPEAKERS) * written,
                 "classifier_written": score * written,
+                "classifier_probability": np.exp(score),
+                "classifier_entropy": own * -(np.exp(score) @ score),
+                "classifier_crowded": score * np.log(len(line.slots)),
                 "overt_sentence": overt_here,
+                "keep_overt": own * overt_here,
+                "without_subject": (1 - own) * (1 - flip) * (not has_subject),
                 "classifier_doubt": own * min(0, score @ own - score.max() + 2),
                 "opening_written": shared["opening_gender"] * written,
                 "flip_classifier": flip * score,
@@ -142,6 +153,27 @@ def evidence(
             }
         )
     return rows
+
+
+def narration(window: Window, pronouns: SourcePronouns) -> float:
+    """How much of the source in view is in written style. Wrong pronouns can't sway this."""
+    texts = [window.line, *window.before, *window.after]
+    return sum(pronouns.narrates(text.source) for text in texts) / (len(texts) + 1)
+
+
+def _second_opinion(
+    scores: np.ndarray | None, index: int, kin: list[int], flip: np.ndarray, written: float
+) -> dict[str, np.ndarray]:
+    if scores is None:
+        return {}
+    score = scores[index].clip(-12)
+    return {
+        "second": score,
+        "second_referent": scores[kin].clip(-12).mean(0),
+        "second_probability": np.exp(score),
+        "second_written": score * written,
+        "flip_second": flip * score,
+    }
 
 
 def _source_sentence(line: Text, slot: Slot) -> str:

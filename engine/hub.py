@@ -27,7 +27,7 @@ def ensure_encoder(encoder: Encoder) -> Path:
     except (OSError, ValueError, RuntimeError) as error:
         raise ModelError(
             f"The encoder {encoder.name} is no folder and can't be downloaded from Hugging Face "
-            f"({type(error).__name__}). Check the name and the network, or give --encoder a "
-            f"folder with its {', '.join(FILES)}."
+            f"({type(error).__name__}). Check the name and the network, or give --encoder or "
+            f"--second-encoder a folder with its {', '.join(FILES)}."
         ) from error
     return Path(paths[0]).parent

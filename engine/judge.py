@@ -1,78 +1,103 @@
-"""A pack's classifiers and its decision model, loaded: windows in, verdicts out."""
+"""A pack's classifiers and decision models, cheapest first: windows in, verdicts out."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
-from safetensors import SafetensorError
 
-from ..schemas.errors import ModelError
+from ..schemas.pack import Manifest, SecondOpinion
 from ..schemas.records import Verdict
+from .classifiers.batching import Scorer
 from .classifiers.linear import LinearClassifier
-from .decision import decide, verdicts
+from .classifiers.loading import Host, here, load_classifier, load_linear, load_second
+from .decision import decide, doubt, rival, verdicts, weigh
 from .evidence import Scores
-from .hub import ensure_encoder
 from .pack import Pack
 from .windows import Window
 
 
-class Classifier(Protocol):
-    def score(self, windows: Sequence[Window]) -> list[np.ndarray | None]:
-        """Log probabilities of PERSONS, a row a slot. None for a line too long to read."""
-        ...
-
-
+@dataclass(frozen=True)
 class Judge:
-    def __init__(self, pack: Pack) -> None:
-        self._manifest = pack.manifest
-        try:
-            self.classifier = _load_classifier(pack)
-            self._linear: LinearClassifier | None = None
-            if pack.manifest.decision:
-                own = self.classifier
-                self._linear = (
-                    own if isinstance(own, LinearClassifier) else LinearClassifier(pack.folder)
-                )
-        except (OSError, KeyError, RuntimeError, SafetensorError) as error:
-            raise ModelError(
-                f"The pack {pack.folder} can't be loaded ({str(error)[:200]}). Check that its "
-                "files are whole, and that the encoder is the one that it names."
-            ) from error
+    """Without `linear`, there is no decision model, and the classifier overrides."""
+
+    manifest: Manifest
+    classifier: Scorer[Window]
+    linear: LinearClassifier | None = None
+    second: Scorer[Window] | None = None
+
+    @classmethod
+    def load(cls, pack: Pack, host: Host = here) -> Self:
+        classifier, linear = load_classifier(pack, host), None
+        if pack.manifest.decision is not None:
+            linear = classifier if isinstance(classifier, LinearClassifier) else load_linear(pack)
+        return cls(pack.manifest, classifier, linear, load_second(pack, host))
 
     def judge(self, windows: Sequence[Window]) -> list[list[Verdict] | None]:
-        return [
-            None if scores is None else self.weigh(window, scores)
-            for window, scores in zip(windows, self.classifier.score(windows), strict=True)
-        ]
+        """None for a line that needs the classifier and is too long for it."""
+        if self.linear is None:
+            found = zip(windows, _checked(self.classifier, windows), strict=True)
+            return [None if scores is None else verdicts(w, np.exp(scores)) for w, scores in found]
+        found = zip(windows, self._cascade(windows, self.linear), strict=True)
+        return [None if odds is None else decide(w, odds, self.manifest) for w, odds in found]
 
-    def weigh(self, window: Window, scores: np.ndarray) -> list[Verdict]:
-        if np.isnan(scores).any():
-            raise FloatingPointError("the classifier's scores are not numbers")
-        if self._linear is None:
-            return verdicts(window, np.exp(scores))
-        if self._linear is self.classifier:
-            found = Scores(scores, scores, self._linear.she_over_he(window))
-        else:
-            found = all_scores(window, scores, self._linear)
-        return decide(window, found, self._manifest)
+    def check(self, window: Window) -> None:
+        """Raises unless every classifier can score the window, however easy it is."""
+        for scorer in filter(None, (self.linear, self.classifier, self.second)):
+            _checked(scorer, [window])
+
+    def _cascade(
+        self, windows: Sequence[Window], linear: LinearClassifier
+    ) -> list[np.ndarray | None]:
+        """Each step reads only the lines that the one before left in doubt."""
+        manifest, scores = self.manifest, [linear_scores(window, linear) for window in windows]
+        odds: dict[int, np.ndarray] = {}
+
+        def update(indices: Sequence[int], weights: dict[str, float]) -> None:
+            for n in indices:
+                odds[n] = weigh(windows[n], scores[n], weights, manifest.source_pronouns)
+
+        unsettled: Sequence[int] = range(len(windows))
+        if gate := manifest.gate:
+            update(unsettled, gate.decision)
+            unsettled = [n for n in unsettled if doubt(windows[n], odds[n]) >= gate.threshold]
+        if self.classifier is not linear:
+            read = _scored(self.classifier, {n: windows[n] for n in unsettled})
+            for n in unsettled:
+                odds.pop(n, None)
+            for n in (unsettled := list(read)):
+                scores[n] = replace(scores[n], classifier=read[n])
+        update(unsettled, manifest.decision or {})
+        if self.second and (second := manifest.second_opinion):
+            close = [n for n in unsettled if rival(windows[n], odds[n]) >= second.threshold]
+            read = _scored(self.second, {n: widened(windows[n], second) for n in close})
+            for n in read:
+                scores[n] = replace(scores[n], second=read[n])
+            update(list(read), second.decision)
+        return [odds.get(n) for n in range(len(windows))]
 
 
-def all_scores(window: Window, scores: np.ndarray, linear: LinearClassifier) -> Scores:
-    return Scores(scores, linear.log_probabilities(window), linear.she_over_he(window))
+def linear_scores(window: Window, linear: LinearClassifier) -> Scores:
+    """Until an encoder has read the line, the linear model stands in for it."""
+    own = _numbers(linear.log_probabilities(window))
+    return Scores(own, own, linear.she_over_he(window))
 
 
-def _load_classifier(pack: Pack) -> Classifier:
-    if pack.encoder is None:
-        return LinearClassifier(pack.folder)
-    # Imported here, so that a linear pack runs without torch.
-    from .classifiers.devices import choose_device
+def widened(window: Window, second: SecondOpinion) -> Window:
+    """With the context that the second encoder reads."""
+    return replace(window, left_context=second.left_context, right_context=second.right_context)
 
-    settings = pack.settings
-    common = pack.folder, ensure_encoder(pack.encoder), choose_device(settings.device)
-    if pack.manifest.classifier == "sentence":
-        from .classifiers.sentence import SentenceClassifier
 
-        return SentenceClassifier(*common, settings.batch_tokens)
-    from .classifiers.masked_word import MaskedWordClassifier
+def _scored(scorer: Scorer[Window], windows: dict[int, Window]) -> dict[int, np.ndarray]:
+    found = zip(windows, _checked(scorer, list(windows.values())), strict=True)
+    return {n: scores for n, scores in found if scores is not None}
 
-    return MaskedWordClassifier(*common, settings.batch_tokens, settings.quantise)
+
+def _checked(scorer: Scorer[Window], windows: Sequence[Window]) -> list[np.ndarray | None]:
+    return [None if scores is None else _numbers(scores) for scores in scorer.score(windows)]
+
+
+def _numbers(scores: np.ndarray) -> np.ndarray:
+    if np.isnan(scores).any():
+        raise FloatingPointError("the classifier's scores are not numbers")
+    return scores

@@ -27,8 +27,8 @@ _NOT_THE_REPAIR = {"packs", "subtitles", "wmt16", "figures.py"}
 def prepare(settings: Settings) -> None:
     """Fetches what is missing, so that workers don't race to."""
     pack = _opened(settings)
-    if pack.encoder:
-        ensure_encoder(pack.encoder)
+    for encoder in pack.encoders:
+        ensure_encoder(encoder)
     ensure_parser(settings.spacy_model)
 
 
@@ -39,7 +39,7 @@ def model_fingerprint(settings: Settings, machine: str | None = None) -> dict[st
     """
     pack = _opened(settings)
     parts = {
-        "pack": digest(pack.folder),
+        "pack": "-".join(map(digest, pack.folders)),
         "parser": digest(ensure_parser(settings.spacy_model)),
         "precision": precision(pack, machine),
         "version": version("pronoun-repair"),
@@ -48,8 +48,8 @@ def model_fingerprint(settings: Settings, machine: str | None = None) -> dict[st
     }
     if pack.lm_path:
         parts["lm"] = digest(pack.lm_path)
-    if pack.encoder:
-        parts["encoder"] = _encoder_fingerprint(pack.encoder)
+    if pack.encoders:
+        parts["encoder"] = ", ".join(map(_encoder_fingerprint, pack.encoders))
     return parts
 
 

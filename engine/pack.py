@@ -42,6 +42,26 @@ class Pack:
         return self.manifest.encoder
 
     @property
+    def second_encoder(self) -> Encoder | None:
+        second = self.manifest.second_opinion
+        if second and self.settings.second_encoder:
+            return Encoder(name=self.settings.second_encoder)
+        return second and second.encoder
+
+    @property
+    def encoders(self) -> list[Encoder]:
+        return [encoder for encoder in (self.encoder, self.second_encoder) if encoder]
+
+    @property
+    def weights(self) -> Path:
+        """The folder of the weight files."""
+        return BUNDLED / name if (name := self.manifest.weights_from) else self.folder
+
+    @property
+    def folders(self) -> list[Path]:
+        return list(dict.fromkeys([self.folder, self.weights]))
+
+    @property
     def context(self) -> tuple[int, int]:
         return (
             _either(self.settings.left_context, self.manifest.left_context),

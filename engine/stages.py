@@ -10,6 +10,7 @@ from ..schemas.cast import Cast
 from ..schemas.errors import ModelError, PronounRepairError
 from ..schemas.records import Excerpt, RepairedLine, SkipReason, Verdict
 from ..schemas.settings import Settings
+from .classifiers.loading import Host, here
 from .judge import Judge
 from .pack import Pack
 from .passages import lines_to_judge
@@ -40,8 +41,8 @@ class Scored:
 class Engine:
     """Loads each model when a line first needs it. Threads may share one."""
 
-    def __init__(self, settings: Settings, cast: Cast | None = None) -> None:
-        self._pack, self._cast = Pack.open(settings), cast
+    def __init__(self, settings: Settings, cast: Cast | None = None, host: Host = here) -> None:
+        self._pack, self._cast, self._host = Pack.open(settings), cast, host
         self._judge: Judge | None = None
         self._editor: Editor | None = None
         self._judging, self._editing = threading.Lock(), threading.Lock()
@@ -60,7 +61,7 @@ class Engine:
 
     def _verdicts(self, windows: Sequence[Window]) -> list[list[Verdict] | SkipReason]:
         with self._judging:
-            self._judge = self._judge or Judge(self._pack)
+            self._judge = self._judge or Judge.load(self._pack, self._host)
             return _isolating(self._judge, windows)
 
     def edit(self, scored: Scored) -> list[RepairedLine]:
@@ -89,7 +90,7 @@ def _isolating(judge: Judge, windows: Sequence[Window]) -> list[list[Verdict] | 
             return _isolating(judge, windows[:half]) + _isolating(judge, windows[half:])
         _log.debug("A line can't be classified", exc_info=True)
     try:
-        judge.judge([_CANARY])
+        judge.check(_CANARY)
     except Exception as error:
         raise ModelError(
             f"The classifier fails on every line ({error!r}). Check the pack and the device."

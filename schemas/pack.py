@@ -59,6 +59,26 @@ class LanguageModel(_Strict):
     neutral: bool = True
 
 
+class Gate(_Strict):
+    """A decision model without the encoder. A line goes on if it doubts a slot by `threshold`."""
+
+    threshold: float = Field(ge=0, le=1)
+    decision: dict[str, float]
+
+
+class SecondOpinion(_Strict):
+    """A larger encoder, as it was pretrained, for a line where another person reaches `threshold`.
+
+    `decision` weighs its scores with all the other evidence.
+    """
+
+    encoder: Encoder
+    left_context: int = Field(ge=0, le=MAX_CONTEXT_LINES)
+    right_context: int = Field(ge=0, le=MAX_CONTEXT_LINES)
+    threshold: float = Field(ge=0, le=1)
+    decision: dict[str, float]
+
+
 class TrainingData(_Strict):
     file: str
     licence: str
@@ -84,8 +104,21 @@ class Manifest(_AnyManifest):
     min_confidence: float = Field(ge=0, le=1)
     decision: dict[str, float] | None = None
     """The decision model's weight for each feature. Without one, the classifier overrides."""
+    speech_caution: float = Field(0, ge=0, le=20)
+    """Log odds added to the translator's own pronoun where the source is not narration."""
+    gate: Gate | None = None
+    second_opinion: SecondOpinion | None = None
+    weights_from: FileName | None = None
+    """A bundled pack whose weight files this one uses, having none of its own."""
     lm: LanguageModel | None = None
     source_pronouns: SourcePronouns = SourcePronouns()
+
+    @model_validator(mode="after")
+    def _has_what_a_cascade_needs(self) -> Self:
+        cascades = self.gate or self.second_opinion
+        if cascades and not (self.classifier == "masked-word" and self.decision is not None):
+            raise ValueError("gate and second_opinion need masked-word and a decision")
+        return self
 
 
 class TaskManifest(_AnyManifest):

@@ -26,6 +26,7 @@ class Settings:
 
     model: str = "default"
     encoder: str | None = None
+    second_encoder: str | None = None
     spacy_model: str | None = None
     lm: str | None = None
     left_context: int | None = None

@@ -49,6 +49,11 @@ def test_the_dialogue(repairer):
     ]
 
 
+def test_the_fast_pack_repairs_the_biography_too(repairer):
+    fast = Repairer("fast", device="cpu")
+    assert repair_example(fast, "biography")[1] == repair_example(repairer, "biography")[1]
+
+
 def test_the_readmes_example(repairer):
     lines = repairer.repair(
         ["森田春子は日本の女性画家。", "京都で生まれた。"],
@@ -76,7 +81,7 @@ def test_a_profession_alone_never_flips_a_gender(repairer, pronoun, japanese, en
 
 
 def test_a_line_too_long_for_the_encoder_passes_through(repairer):
-    [line] = repairer.repair(["鬱、" * 900], ["He is tired."])
+    [line] = repairer.repair(["彼女は" + "鬱、" * 900], ["He is tired."])
     assert (line.repaired, line.skip_reason) == ("He is tired.", "too_long")
 
 

@@ -7,8 +7,10 @@ from corpus import SOURCES, TRANSLATIONS
 from transformers import AutoModelForMaskedLM
 
 from pronoun_repair.engine.classifiers import int8
-from pronoun_repair.engine.classifiers.adapter import Adapter, read_padded
-from pronoun_repair.engine.classifiers.backbone import Backbone, attend_each, attend_padded
+from pronoun_repair.engine.classifiers.adapter import Adapter
+from pronoun_repair.engine.classifiers.attention import OneByOne, Padded
+from pronoun_repair.engine.classifiers.backbone import Backbone
+from pronoun_repair.engine.classifiers.devices import within_memory
 from pronoun_repair.engine.classifiers.prompts import Prompter
 from pronoun_repair.engine.hub import ensure_encoder
 from pronoun_repair.engine.windows import cut_windows
@@ -41,9 +43,12 @@ def test_an_untrained_adapter_is_the_encoders_own_masked_word_head(roberta, prom
 
 def test_the_padded_attention_of_a_gpu_gives_the_same(roberta, prompts):
     qkv = torch.randn(12, 3, 2, 8, generator=torch.manual_seed(0))
-    assert torch.allclose(attend_each(qkv, [3, 7, 2]), attend_padded(qkv, [3, 7, 2]), atol=1e-5)
+    alone, together = OneByOne([3, 7, 2]).attend(qkv), Padded([3, 7, 2], CPU).attend(qkv)
+    assert torch.allclose(alone, together, atol=1e-5)
     backbone = Backbone(roberta, CPU)
-    padded = scores(roberta, backbone, prompts, read=read_padded)
+    padded = scores(
+        roberta, backbone, prompts, attention=Padded([len(p.ids) for p in prompts], CPU)
+    )
     assert torch.allclose(scores(roberta, backbone, prompts), padded, atol=1e-4)
 
 
@@ -70,9 +75,20 @@ def test_a_gpu_agrees_with_the_processor(roberta, prompts):
     assert torch.allclose(on_gpu, scores(roberta, Backbone(roberta, CPU), prompts), atol=0.1)
 
 
+def test_a_batch_that_outgrows_the_device_is_halved():
+    def score(batch, room=2):
+        if len(batch) > room:
+            raise torch.OutOfMemoryError
+        return [-item for item in batch]
+
+    assert within_memory(score)(range(7)) == [0, -1, -2, -3, -4, -5, -6]
+    with pytest.raises(ModelError, match="no room for one line"):
+        within_memory(lambda batch: score(batch, 0))(range(7))
+
+
 def test_classifiers_import_neither_beam_nor_spacy():
     code = (
-        "import sys, pronoun_repair.engine.judge, pronoun_repair.engine.classifiers.masked_word;"
+        "import sys, pronoun_repair.engine.judge, pronoun_repair.engine.classifiers.predictor;"
         "assert not {'apache_beam', 'spacy'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -16,7 +16,7 @@ from pronoun_repair.schemas.persons import PERSONS
 from pronoun_repair.training.build import source_pronouns
 from pronoun_repair.training.calibration import Table, fit
 from pronoun_repair.training.examples import augmented
-from pronoun_repair.training.labels import support
+from pronoun_repair.training.labels import exact_support, support
 from pronoun_repair.training.options import options_for
 from pronoun_repair.training.sgd import class_weights
 
@@ -32,6 +32,7 @@ def train(corpus, output, *flags):
 
 def test_a_masked_word_pack_resumes_to_the_same_weights_and_repairs(tiny_corpus, roberta, tmp_path):
     flags = ["--encoder", roberta, "--layers", "2", "--epochs", "2", "--min-confidence", "0.6"]
+    flags += ["--second-encoder", roberta]
     resumed = [*flags, "--work-dir", tmp_path / "work"]
     stopped = train(tiny_corpus, tmp_path / "stopped", *resumed, "--max-minutes", "0")
     assert stopped["training"]["examples_seen"] == 32
@@ -44,6 +45,8 @@ def test_a_masked_word_pack_resumes_to_the_same_weights_and_repairs(tiny_corpus,
     )
     assert a == b != early
     assert manifests[0] == manifests[1]
+    assert not [name for name in manifests[0]["gate"]["decision"] if "classifier" in name]
+    assert "second" in manifests[0]["second_opinion"]["decision"]
     lines = Repairer(tmp_path / "a").repair(SOURCES, TRANSLATIONS)
     assert [line.repaired for line in lines] == REFERENCES
 
@@ -89,6 +92,8 @@ def test_references_alone_in_another_language_are_enough(tmp_path):
         (lambda t: t.drop_columns("doc_id"), [], "one document"),
         (lambda t: t.slice(0, 0), [], "has no rows"),
         (lambda t: t, ["--epochs", "0"], "epochs is 0"),
+        (lambda t: t, ["--gate-threshold", "2"], "gate_threshold is 2"),
+        (lambda t: t, ["--second-encoder", "large"], "Only masked-word"),
         (lambda t: t, ["--dev", "corpus.parquet"], "in both the corpus and --dev"),
         (lambda t: t, ["--output", "."], "is not empty"),
     ],
@@ -145,9 +150,16 @@ def test_what_a_reference_allows(translation, reference, expected):
     assert [{PERSONS[n] for n in np.flatnonzero(row == 1)} for row in rows] == expected
 
 
+def test_a_planted_error_has_one_answer():
+    rows = exact_support("I left and I slept.", "I left and you slept.")
+    assert [PERSONS[n] for row in rows for n in np.flatnonzero(row > 0.001)] == ["I", "you"]
+
+
 def test_calibration_recovers_the_weights_that_made_the_data():
     rng = np.random.default_rng(0)
     features = rng.normal(size=(5000, 2, 7))
     logits = log_softmax(np.array([1.5, -0.5]) @ features) + rng.gumbel(size=(5000, 7))
-    table = Table(["a", "b"], features, np.eye(7)[logits.argmax(1)] + 1e-9, np.ones(5000))
+    table = Table(
+        ["a", "b"], features, np.eye(7)[logits.argmax(1)] + 1e-9, np.ones(5000), np.arange(5000)
+    )
     assert fit(table) == pytest.approx({"a": 1.5, "b": -0.5}, abs=0.08)

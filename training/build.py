@@ -5,25 +5,37 @@ import shutil
 import tempfile
 import tomllib
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from ..engine.classifiers.linear import WEIGHTS as LINEAR
 from ..engine.classifiers.linear import LinearClassifier
 from ..engine.hub import ensure_encoder
-from ..engine.judge import Classifier, all_scores
+from ..engine.judge import Judge
 from ..engine.pack import digest
 from ..schemas.errors import InputError
-from ..schemas.pack import MANIFEST, Encoder, LanguageModel, Manifest, SourcePronouns, TrainingData
-from ..schemas.persons import PERSONS
-from .calibration import fit, tabulate
+from ..schemas.pack import (
+    MANIFEST,
+    Encoder,
+    Gate,
+    LanguageModel,
+    Manifest,
+    SecondOpinion,
+    SourcePronouns,
+    TrainingData,
+)
+from .cascade import Calibration
 from .corpus import Document, read_documents
 from .dev_set import dev_cases, hold_out
 from .linear import train_linear
 from .options import Options
 
 LANGUAGES = Path(__file__).parent / "languages"
+# The second encoder reads fewer earlier lines than the first, and adds the later ones.
+_SECOND_CONTEXT = 2
+_FREE = """max_minutes min_confidence speech_caution gate_threshold second_encoder second_threshold
+    lm lm_threshold licence data_licences""".split()
 
 
 def build_pack(
@@ -54,7 +66,6 @@ def build_pack(
                 "The corpus is one document, so none can be held out for calibration. "
                 "Give it a doc_id column, or give --dev."
             )
-    encoder = options.encoder and ensure_encoder(options.encoder)
     try:
         work.mkdir(parents=True, exist_ok=True)
         output.parent.mkdir(parents=True, exist_ok=True)
@@ -68,20 +79,7 @@ def build_pack(
                 [*map(digest, files)],
             )
             run.mkdir(exist_ok=True)
-            fields = _train(corpora, dev, pronouns, encoder, options, run, folder)
-            manifest = Manifest(
-                classifier=options.classifier,
-                source_language=options.source_language,
-                encoder=options.encoder and encoder and pinned(options.encoder, encoder),
-                left_context=options.left_context,
-                right_context=options.right_context,
-                min_confidence=options.min_confidence,
-                lm=_language_model(options, folder),
-                source_pronouns=pronouns,
-                licence=options.licence,
-                data=tuple(data),
-                **fields,
-            )
+            manifest = _train(corpora, dev, _untrained(options, data, folder), options, run, folder)
             (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", "utf-8")
             for weights in folder.glob("*.safetensors"):  # Written for their owner's eyes only.
                 shutil.copymode(folder / MANIFEST, weights)
@@ -94,51 +92,84 @@ def build_pack(
     return manifest
 
 
+def _untrained(options: Options, data: Sequence[TrainingData], folder: Path) -> Manifest:
+    """All but the weights."""
+    gate = second = None
+    if options.classifier == "masked-word" and options.gate_threshold:
+        gate = Gate(threshold=options.gate_threshold, decision={})
+    if options.second_encoder:
+        second = SecondOpinion(
+            encoder=pinned(options.second_encoder, ensure_encoder(options.second_encoder)),
+            left_context=_SECOND_CONTEXT,
+            right_context=_SECOND_CONTEXT,
+            threshold=options.second_threshold,
+            decision={},
+        )
+    return Manifest(
+        classifier=options.classifier,
+        source_language=options.source_language,
+        encoder=options.encoder and pinned(options.encoder, ensure_encoder(options.encoder)),
+        left_context=options.left_context,
+        right_context=options.right_context,
+        min_confidence=options.min_confidence,
+        decision=None if options.classifier == "sentence" else {},
+        speech_caution=options.speech_caution,
+        gate=gate,
+        second_opinion=second,
+        lm=_language_model(options, folder),
+        source_pronouns=source_pronouns(options),
+        licence=options.licence,
+        data=tuple(data),
+    )
+
+
 def _train(
     corpora: Sequence[Sequence[Document]],
     dev: Sequence[Sequence[Document]],
-    pronouns: SourcePronouns,
-    encoder: Path | None,
+    manifest: Manifest,
     options: Options,
     run: Path,
     folder: Path,
-) -> dict[str, Any]:
-    """Writes the weights into `folder`, and returns the manifest's fields that describe them."""
+) -> Manifest:
+    """Writes the weight files into `folder`, and completes the manifest."""
     record = {k: v for k, v in _trained_by(options).items() if isinstance(v, int | float)}
-    checkpoint = run / "checkpoint.pt"
+    checkpoint, pronouns = run / "checkpoint.pt", manifest.source_pronouns
+    encoder = options.encoder and ensure_encoder(options.encoder)
     if options.classifier == "sentence" and encoder:
         from ..engine.classifiers.sentence import CLASSES
         from .sentence import train_sentence
 
         documents = [document for corpus in corpora for document in corpus]
         record["examples_seen"] = train_sentence(documents, encoder, options, checkpoint, folder)
-        return {"classes": CLASSES, "training": record}
+        return manifest.model_copy(update={"classes": CLASSES, "training": record})
 
+    def cache(encoder: Path) -> Path:
+        return run.parent / f"states-{_key(encoder.resolve(), options.device)}"
+
+    context = options.left_context, options.right_context
+    cases = [case for _, case in dev_cases([d for file in dev for d in file], context, pronouns)]
+    if not cases:
+        raise InputError("No line of the dev set has an English pronoun. Give --dev more text.")
     if not (run / LINEAR).exists():
         train_linear(corpora, pronouns, options, folder)
         shutil.copyfile(folder / LINEAR, run / "partial")
         (run / "partial").replace(run / LINEAR)
     shutil.copyfile(run / LINEAR, folder / LINEAR)
     linear = LinearClassifier(folder)
-    classifier: Classifier = linear
+    judge = Judge(manifest, linear, linear)
     if encoder:
-        from .masked_word import MaskedWordTrainer
+        from .masked_word import MaskedWordTrainer, second_classifier
 
-        cache = run.parent / f"states-{_key(encoder.resolve(), options.device)}"
-        classifier = MaskedWordTrainer(corpora, pronouns, encoder, cache, options)
-        record["examples_seen"] = classifier.train(checkpoint, folder)
-    context = options.left_context, options.right_context
-    cases = [case for _, case in dev_cases([d for file in dev for d in file], context, pronouns)]
-    scored = [
-        (case, all_scores(case.window, scores, linear))
-        for case, scores in zip(cases, classifier.score([c.window for c in cases]), strict=True)
-        if scores is not None
-    ]
-    if not scored:
-        raise InputError("No line of the dev set has an English pronoun. Give --dev more text.")
-    table = tabulate(scored, pronouns)
-    record["calibration_slots"] = len(table.weights)
-    return {"classes": PERSONS, "decision": fit(table), "training": record}
+        trainer = MaskedWordTrainer(corpora, pronouns, encoder, cache(encoder), options)
+        record["examples_seen"] = trainer.train(checkpoint, folder)
+        judge = replace(judge, classifier=trainer.classifier)
+        if options.second_encoder:
+            large = ensure_encoder(options.second_encoder)
+            second = second_classifier(corpora, large, cache(large), options, folder)
+            judge = replace(judge, second=second)
+    calibration = Calibration(judge, cases)
+    record["calibration_slots"] = calibration.slots
+    return calibration.fit().model_copy(update={"training": record})
 
 
 def source_pronouns(options: Options) -> SourcePronouns:
@@ -154,8 +185,7 @@ def source_pronouns(options: Options) -> SourcePronouns:
 
 def _trained_by(options: Options) -> dict[str, Any]:
     """The options that a checkpoint depends on."""
-    free = ("max_minutes", "min_confidence", "lm", "lm_threshold", "licence", "data_licences")
-    return {name: value for name, value in asdict(options).items() if name not in free}
+    return {name: value for name, value in asdict(options).items() if name not in _FREE}
 
 
 def _key(*parts: object) -> str:

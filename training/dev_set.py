@@ -41,12 +41,13 @@ def dev_cases(
         for document in documents
         if document.translations
     ]
-    texts += [(d, _planted(d.references), 1) for d in unique if not _nearly_reference(d)]
+    texts += [(d, _planted(d.references), 2) for d in unique if not _nearly_reference(d)]
     about = [[d for d in unique if main_gender(d.references) == person] for person in OTHER_GENDER]
     for pair in zip(*about, strict=False):  # As many men as women.
-        texts += [(d, _planted(with_wrong_gender(d.references, pronouns)), 0.5) for d in pair]
+        texts += [(d, _planted(with_wrong_gender(d.references, pronouns)), 1) for d in pair]
     for document, lines, weight in texts:
-        for case in cases_of(lines, document.references, context, weight):
+        planted = lines is not document.translations or _nearly_reference(document)
+        for case in cases_of(lines, document.references, context, weight, planted):
             yield document, case
 
 

@@ -23,6 +23,7 @@ _LIGHT = set(PERSON_OF) | set(
 # rules out: the translator's own, or another.
 _MATCHED_DOUBT = (0.03, 0.01)
 _COUNTED_DOUBT = (0.15, 0.05)
+_EXACT_DOUBT = 1e-4
 
 
 def support(translation: str, reference: str) -> list[np.ndarray]:
@@ -42,6 +43,14 @@ def support(translation: str, reference: str) -> list[np.ndarray]:
         row = np.where(one_hot(*right), 1, np.where(one_hot(slot.person), *doubt))
         rows.append(row if right else np.ones_like(row))
     return rows
+
+
+def exact_support(planted: str, reference: str) -> list[np.ndarray]:
+    """The same for the reference itself with errors planted, which paraphrases nothing."""
+    theirs = find_slots(reference)
+    if len(theirs) != len(find_slots(planted)):
+        return support(planted, reference)
+    return [np.maximum(one_hot(slot.person), _EXACT_DOUBT) for slot in theirs]
 
 
 def _anchor(text: str, slot: Slot) -> str:

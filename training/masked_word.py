@@ -1,21 +1,21 @@
 """Trains the masked-word classifier's adapter."""
 
 import random
+import shutil
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from pathlib import Path
 
-import numpy as np
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import save_file
 from torch import Tensor
 from torch.nn import functional
 
 from ..engine.classifiers.adapter import Adapter
-from ..engine.classifiers.backbone import Backbone
 from ..engine.classifiers.devices import choose_device
-from ..engine.classifiers.masked_word import ADAPTER, SPREADS, load_backbone
+from ..engine.classifiers.masked_word import ADAPTER, SECOND_SPREADS, SPREADS
+from ..engine.classifiers.predictor import Predictor
 from ..engine.classifiers.prompts import Prompt, Prompter
-from ..engine.windows import Window
 from ..schemas.errors import InputError
 from ..schemas.pack import SourcePronouns
 from ..schemas.persons import PERSONS
@@ -24,10 +24,10 @@ from .examples import augmented, draw, labels
 from .loop import descend
 from .options import Options
 from .sgd import class_weights
-from .states import StateCache
+from .states import CachedClassifier, StateCache, measured_backbone
 
 Example = tuple[Prompt, list[int]]
-_SPREAD_SAMPLE = 48
+_SAMPLE_PER_FILE = 48
 
 
 def examples_of(
@@ -62,23 +62,16 @@ class MaskedWordTrainer:
         ]
         if not self.examples:
             raise InputError("No line with a pronoun fits the encoder. Split the long lines.")
-        self._device = device = choose_device(options.device)
-        cache.mkdir(parents=True, exist_ok=True)
-        if not (cache / SPREADS).exists():
-            size = min(_SPREAD_SAMPLE, len(self.examples))
-            sample = random.Random(options.seed).sample(self.examples, size)
-            save_file(
-                Backbone(encoder, device).measure([p.ids for p, _ in sample]), cache / SPREADS
-            )
-        self._spreads = load_file(cache / SPREADS)
-        backbone = load_backbone(encoder, device, self._spreads)
+        self._device, self._cache = choose_device(options.device), cache
+        self._prompts = [prompt for prompt, _ in self.examples]
+        backbone = measured_backbone(encoder, self._device, cache, self._prompts)
         layers = min(options.layers, backbone.depth)
         self._states = StateCache(cache / f"top-{layers}", backbone, layers)
         torch.manual_seed(options.seed)
         self.adapter = Adapter(backbone, self._prompter.form_ids(), layers, options.rank)
 
     def train(self, checkpoint: Path, output: Path) -> int:
-        self._states.fill([prompt for prompt, _ in self.examples])
+        self._states.fill(self._prompts)
         gold = [label for _, labels in self.examples for label in labels]
         weights = class_weights(gold, len(PERSONS), self._options.class_weighting)
 
@@ -96,8 +89,27 @@ class MaskedWordTrainer:
         save_file(
             {k: v.half().cpu() for k, v in self.adapter.state_dict().items()}, output / ADAPTER
         )
-        save_file(self._spreads, output / SPREADS)
+        shutil.copyfile(self._cache / SPREADS, output / SPREADS)
         return seen
 
-    def score(self, windows: Sequence[Window]) -> list[np.ndarray | None]:
-        return self._states.score(self.adapter, [self._prompter.prompt(w) for w in windows])
+    @property
+    def classifier(self) -> CachedClassifier:
+        return CachedClassifier(self._prompter, self._states, self.adapter)
+
+
+def second_classifier(
+    corpora: Sequence[Sequence[Document]],
+    encoder: Path,
+    cache: Path,
+    options: Options,
+    output: Path,
+) -> CachedClassifier:
+    """The second encoder is not trained. It needs the corpora only for its spreads."""
+    prompter = Prompter(encoder)
+    examples = (examples_of(corpus, prompter, SourcePronouns(), options) for corpus in corpora)
+    prompts = [prompt for found in examples for prompt, _ in islice(found, _SAMPLE_PER_FILE)]
+    backbone = measured_backbone(encoder, choose_device(options.device), cache, prompts)
+    shutil.copyfile(cache / SPREADS, output / SECOND_SPREADS)
+    predictor = Predictor(backbone, prompter.form_ids())
+    states = StateCache(cache / f"top-{predictor.layers}", backbone, predictor.layers)
+    return CachedClassifier(prompter, states, predictor.adapter)

@@ -26,6 +26,10 @@ class Options:
     layers: int = 6
     rank: int = 16
     min_confidence: float = 0.7
+    speech_caution: float = 0.0
+    gate_threshold: float = 0.05
+    second_encoder: Encoder | None = None
+    second_threshold: float = 0.3
     lm: Path | None = None
     lm_threshold: float = DEFAULT_LM_THRESHOLD
     source_language: str = "und"
@@ -43,6 +47,11 @@ class Options:
         for name in (*sizes, "rank"):
             if not getattr(self, name) > 0:
                 raise InputError(f"{name} is {getattr(self, name)}. Give a value above 0.")
+        for name, most in (("speech_caution", 20), ("gate_threshold", 1), ("second_threshold", 1)):
+            if not 0 <= getattr(self, name) <= most:
+                raise InputError(f"{name} is {getattr(self, name)}. Give a value from 0 to {most}.")
+        if self.second_encoder and self.classifier != "masked-word":
+            raise InputError("Only masked-word takes a second encoder. Leave --second-encoder out.")
 
 
 PRESETS: dict[ClassifierKind, dict[str, Any]] = {

@@ -2,7 +2,9 @@
 
 import hashlib
 import os
+import random
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +14,14 @@ from torch import Tensor
 from tqdm import tqdm
 
 from ..engine.classifiers.adapter import Adapter
-from ..engine.classifiers.backbone import Backbone
+from ..engine.classifiers.backbone import Backbone, load_backbone
 from ..engine.classifiers.batching import batches, default_budget, score_in_batches
-from ..engine.classifiers.prompts import Prompt
+from ..engine.classifiers.masked_word import SPREADS
+from ..engine.classifiers.prompts import Prompt, Prompter
+from ..engine.windows import Window
 
 _SCORING_TOKENS = 8192
+_SPREAD_SAMPLE = 48
 
 
 class StateCache:
@@ -67,3 +72,26 @@ class StateCache:
             _SCORING_TOKENS,
             lambda batch: adapter.by_prompt(self.states(batch), batch),
         )
+
+
+@dataclass(frozen=True)
+class CachedClassifier:
+    """The masked-word classifier, on stored states."""
+
+    prompter: Prompter
+    states: StateCache
+    adapter: Adapter
+
+    def score(self, windows: Sequence[Window]) -> list[np.ndarray | None]:
+        return self.states.score(self.adapter, [self.prompter.prompt(w) for w in windows])
+
+
+def measured_backbone(
+    encoder: Path, device: torch.device, cache: Path, prompts: Sequence[Prompt]
+) -> Backbone:
+    """The encoder as a run will have it. Its spreads are measured once, and left in `cache`."""
+    cache.mkdir(parents=True, exist_ok=True)
+    if not (cache / SPREADS).exists():
+        sample = random.Random(0).sample(prompts, min(_SPREAD_SAMPLE, len(prompts)))
+        save_file(Backbone(encoder, device).measure([p.ids for p in sample]), cache / SPREADS)
+    return load_backbone(encoder, device, load_file(cache / SPREADS))

@@ -8,6 +8,7 @@ from ...schemas.settings import MAX_CONTEXT_LINES, Settings
 _FLAGS: dict[str, dict[str, Any]] = {
     "model": {"metavar": "NAME_OR_DIR", "help": "a bundled pack's name, or a pack's folder"},
     "encoder": {"metavar": "DIR", "help": "a folder with the pack's encoder, to download nothing"},
+    "second_encoder": {"metavar": "DIR", "help": "the same for its second, larger encoder"},
     "spacy_model": {"metavar": "NAME_OR_DIR", "help": "the spaCy model that parses English"},
     "lm": {"metavar": "FILE", "help": "an ARPA or KenLM binary file for the perplexity filter"},
     "left_context": {

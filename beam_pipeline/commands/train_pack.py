@@ -26,6 +26,9 @@ _OPTIONS = (
     ("--rank", int, "rank of its changes to their weights (default: 16)"),
     ("--max-minutes", float, "end gradient descent after this long, and build the pack as it is"),
     ("--min-confidence", float, "the pack's default for `run` (default: 0.7; sentence: 0)"),
+    ("--speech-caution", float, "log odds for the translator outside narration (default: 0)"),
+    ("--gate-threshold", float, "the doubt that sends a line to masked-word (default: 0.05)"),
+    ("--second-threshold", float, "the probability that asks the second encoder (default: 0.3)"),
     ("--lm", Path, "a language model to copy into the pack (default: use the bundled one)"),
     ("--lm-threshold", float, "the pack's default for `run` (default: 2; sentence: 0.1)"),
     ("--licence", str, "the pack's own licence, for its manifest"),
@@ -64,6 +67,7 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
         help="sentence is Pryzant's system (default: %(default)s)",
     )
     parser.add_argument("--encoder", help="the base encoder: a Hugging Face name or a folder")
+    parser.add_argument("--second-encoder", help="a larger one, for masked-word's close calls")
     parser.add_argument(
         "--work-dir",
         type=Path,
@@ -95,6 +99,7 @@ def _train_pack(args: argparse.Namespace) -> int:
     options = options_for(
         args.classifier,
         encoder=args.encoder and Encoder(name=args.encoder),
+        second_encoder=args.second_encoder and Encoder(name=args.second_encoder),
         data_licences=dict(args.data_licence),
         **{name: getattr(args, name) for name in names},
     )

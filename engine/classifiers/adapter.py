@@ -6,20 +6,19 @@ through the pronouns' rows of the masked-word head. Untrained, it is the encoder
 As the window's states never change, training encodes each example once, however many epochs follow.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from .attention import Attention, attention_for
 from .backbone import EXPAND, MIX, QKV, REDUCE, Backbone
 from .prompts import Prompt
 
 QUERY, KEY, VALUE = (f"{QKV}.{part}" for part in ("query", "key", "value"))
 HEAD = "lm_head.dense"
-
-Reader = Callable[[Tensor, list[int], Tensor, list[int]], Tensor]
 
 
 class Adapter(nn.Module):
@@ -31,9 +30,10 @@ class Adapter(nn.Module):
         self._layers = range(backbone.depth - layers, backbone.depth)
         parts = (QUERY, KEY, VALUE, MIX, EXPAND, REDUCE)
         names = [HEAD, *(f"{layer}.{part}" for layer in self._layers for part in parts)]
+        kinds = ("weight", "bias")
+        stored = backbone.weights(f"{name}.{kind}" for name in names for kind in kinds)
         self._frozen = {
-            name: tuple(backbone.weights[f"{name}.{kind}"].float() for kind in ("weight", "bias"))
-            for name in names
+            name: [stored[f"{name}.{kind}"].float() for kind in kinds] for name in names
         }
         self.down, self.up = nn.ParameterDict(), nn.ParameterDict()
         for name, (weight, _) in self._frozen.items():
@@ -46,19 +46,22 @@ class Adapter(nn.Module):
         self.dropout = nn.Dropout(0.1)
         ids = [id for forms in form_ids for id in forms]
         self._form_counts = [len(forms) for forms in form_ids]
-        self._rows = backbone.weights["embeddings.word_embeddings.weight"][ids].float()
-        self._row_bias = backbone.weights["lm_head.bias"][ids].float()
+        self._rows = backbone.words(torch.tensor(ids, dtype=torch.int64)).float()
+        self._row_bias = backbone.weight("lm_head.bias")[ids].float()
         self.to(backbone.device)
 
     def forward(
-        self, states: Sequence[Tensor], prompts: Sequence[Prompt], read: Reader | None = None
+        self,
+        states: Sequence[Tensor],
+        prompts: Sequence[Prompt],
+        attention: Attention | None = None,
     ) -> Tensor:
         """Log probabilities of the persons, a row a slot, from `Backbone.states` of the prompts."""
         lengths = [len(prompt.ids) for prompt in prompts]
         counts = [len(prompt.masks) for prompt in prompts]
         starts = torch.tensor([0, *lengths]).cumsum(0).tolist()
         masks = [starts[n] + mask for n, prompt in enumerate(prompts) for mask in prompt.masks]
-        read = read or (read_each if self._backbone.device.type == "cpu" else read_padded)
+        attention = attention or attention_for(lengths, self._backbone.device)
         norm, heads = self._backbone.norm, self._backbone.heads
         x = states[0][masks].float()
         for layer, state in zip(self._layers, states, strict=True):
@@ -66,7 +69,7 @@ class Adapter(nn.Module):
             query = self._linear(f"{layer}.{QUERY}", x).view(len(x), heads, -1)
             key, value = (self._by_head(f"{layer}.{part}") for part in (KEY, VALUE))
             probes = torch.einsum("nhd,hdw->nhw", query / query.shape[-1] ** 0.5, key)
-            seen = torch.einsum("nhw,hdw->nhd", read(probes, counts, state.float(), lengths), value)
+            seen = torch.einsum("nhw,hdw->nhd", attention.read(probes, counts, state), value)
             seen = seen.flatten(1) + self._frozen[f"{layer}.{VALUE}"][1]
             x = x + self.dropout(self._linear(f"{layer}.{MIX}", seen))
             x = norm(f"{layer}.attention.output.LayerNorm", x)
@@ -94,18 +97,3 @@ class Adapter(nn.Module):
 
 def _key(name: str) -> str:
     return name.replace(".", "_")
-
-
-def read_each(probes: Tensor, counts: list[int], state: Tensor, lengths: list[int]) -> Tensor:
-    """For each slot and head, its window's states, weighted by how well they match the probe."""
-    pairs = zip(probes.split(counts), state.split(lengths), strict=True)
-    return torch.cat([(probe @ tokens.T).softmax(-1) @ tokens for probe, tokens in pairs])
-
-
-def read_padded(probes: Tensor, counts: list[int], state: Tensor, lengths: list[int]) -> Tensor:
-    """The same in one call, for a GPU."""
-    owner = torch.arange(len(counts)).repeat_interleave(torch.tensor(counts)).to(state.device)
-    real = (torch.arange(max(lengths)) < torch.tensor(lengths)[:, None]).to(state.device)
-    tokens = nn.utils.rnn.pad_sequence(list(state.split(lengths)), batch_first=True)[owner]
-    scores = (probes @ tokens.mT).masked_fill(~real[owner, None], -torch.inf)
-    return scores.softmax(-1) @ tokens

@@ -1,35 +1,43 @@
 """A frozen RoBERTa encoder, run without padding and only as far as the adapter reads it."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
+import numpy as np
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file
+from safetensors import SafetensorError, safe_open
 from torch import Tensor
 from torch.nn import functional
-from torch.nn.utils.rnn import pad_sequence
 
 from ...schemas.errors import ModelError
-from .int8 import Int8Linear
+from . import int8
+from .attention import attention_for
 
 Linear = Callable[[Tensor], Tensor]
 
 QKV = "attention.self"
 MIX, EXPAND, REDUCE = "attention.output.dense", "intermediate.dense", "output.dense"
+_WORDS = "embeddings.word_embeddings.weight"
 
 
 class Backbone:
-    """`spreads`, from `measure`, turns on 8-bit arithmetic."""
+    """`spreads`, from `measure`, turns on 8-bit arithmetic. A GPU defaults to 16 bits."""
 
     def __init__(
-        self, folder: Path, device: torch.device, spreads: Mapping[str, Tensor] | None = None
+        self,
+        folder: Path,
+        device: torch.device,
+        spreads: Mapping[str, Tensor] | None = None,
+        dtype: torch.dtype | None = None,
     ) -> None:
+        self._path = folder / "model.safetensors"
         try:
             config = json.loads((folder / "config.json").read_bytes())
-            stored = load_file(folder / "model.safetensors")
+            with safe_open(self._path, "pt") as file:
+                stored = file.keys()
         except (OSError, ValueError, SafetensorError) as error:
             raise ModelError(f"The encoder in {folder} can't be read ({error}).") from error
         if "roberta" not in config.get("model_type", "") or "lm_head.bias" not in stored:
@@ -37,63 +45,67 @@ class Backbone:
                 f"{folder} holds no RoBERTa or XLM-R model with a masked-word head. "
                 "Give the encoder that the pack names."
             )
+        self._names = {n.removeprefix("roberta.").removeprefix("encoder.layer."): n for n in stored}
         self.device = device
-        self.dtype = torch.float16 if device.type == "cuda" else torch.float32
+        self.dtype = dtype or (torch.float16 if device.type == "cuda" else torch.float32)
         self.depth: int = config["num_hidden_layers"]
         self.heads: int = config["num_attention_heads"]
         self.width: int = config["hidden_size"]
         self._epsilon: float = config["layer_norm_eps"]
-        self._first_position: int = config["pad_token_id"] + 1
-        self.weights = {
-            name.removeprefix("roberta.").removeprefix("encoder.layer."): value.to(
-                device, self.dtype
-            )
-            for name, value in stored.items()
+        norms = self.weights(name for name in self._names if "norm" in name.lower())
+        self._norms = {name: weight.clone() for name, weight in norms.items()}
+        self._words = None if device.type == "cpu" else self.weight(_WORDS)
+        self._positions = (
+            self.weight("embeddings.position_embeddings.weight")[config["pad_token_id"] + 1 :]
+        ).clone()
+        self._token_type = self.weight("embeddings.token_type_embeddings.weight")[0].clone()
+        self._linears = {
+            name: self._linear(name, spreads[name] if spreads else None)
+            for layer in range(self.depth - 1)
+            for name in (f"{layer}.{part}" for part in (QKV, MIX, EXPAND, REDUCE))
         }
-        self._linears: dict[str, Linear] = {}
-        for layer in range(self.depth - 1):
-            for part in (QKV, MIX, EXPAND, REDUCE):
-                name = f"{layer}.{part}"
-                ends = (".query", ".key", ".value") if part == QKV else ("",)
-                weight, bias = (
-                    self._joined([f"{name}{end}.{kind}" for end in ends])
-                    for kind in ("weight", "bias")
-                )
-                self._linears[name] = (
-                    Int8Linear(weight, bias, spreads[name])
-                    if spreads
-                    else partial(functional.linear, weight=weight, bias=bias)
-                )
 
-    def _joined(self, names: Sequence[str]) -> Tensor:
-        parts = [self.weights[name] for name in names]
-        return torch.cat(parts) if len(parts) > 1 else parts[0]
+    def weights(self, names: Iterable[str]) -> dict[str, Tensor]:
+        """Maps the file anew, so that weights take memory only while they are in use."""
+        with safe_open(self._path, "pt") as file:
+            return {n: file.get_tensor(self._names[n]).to(self.device, self.dtype) for n in names}
+
+    def weight(self, name: str) -> Tensor:
+        return self.weights([name])[name]
+
+    def words(self, ids: Tensor) -> Tensor:
+        """On a processor the vocabulary, two thirds of XLM-R base, stays on disk."""
+        return (self.weight(_WORDS) if self._words is None else self._words)[ids.to(self.device)]
+
+    def _linear(self, name: str, spread: Tensor | None) -> Linear:
+        ends = (".query", ".key", ".value") if name.endswith(QKV) else ("",)
+        weight, bias = (
+            torch.cat([self.weight(f"{name}{end}.{kind}") for end in ends])
+            for kind in ("weight", "bias")
+        )
+        if spread is None:
+            return partial(functional.linear, weight=weight, bias=bias)
+        return int8.Int8Linear(weight, bias, spread)
 
     def norm(self, name: str, x: Tensor) -> Tensor:
-        weight, bias = (self.weights[f"{name}.{kind}"].to(x.dtype) for kind in ("weight", "bias"))
+        weight, bias = (self._norms[f"{name}.{kind}"].to(x.dtype) for kind in ("weight", "bias"))
         return functional.layer_norm(x, (self.width,), weight, bias, self._epsilon)
 
     @torch.no_grad()
     def states(self, sequences: Sequence[Sequence[int]], layers: int) -> list[Tensor]:
         """What enters each of the top `layers` layers: a row a token, the sequences end to end."""
         lengths = [len(sequence) for sequence in sequences]
-        ids = torch.tensor([id for sequence in sequences for id in sequence], device=self.device)
-        positions = torch.cat([torch.arange(length) for length in lengths]).to(self.device)
-        x = self.norm(
-            "embeddings.LayerNorm",
-            self.weights["embeddings.word_embeddings.weight"][ids]
-            + self.weights["embeddings.position_embeddings.weight"][
-                self._first_position + positions
-            ]
-            + self.weights["embeddings.token_type_embeddings.weight"][0],
-        )
-        attend = attend_each if self.device.type == "cpu" else attend_padded
+        ids = torch.from_numpy(np.fromiter(chain.from_iterable(sequences), np.int64))
+        positions = torch.from_numpy(np.concatenate([np.arange(length) for length in lengths]))
+        x = self.words(ids) + self._positions[positions.to(self.device)] + self._token_type
+        x = self.norm("embeddings.LayerNorm", x)
+        attention = attention_for(lengths, self.device)
         states = [x]
         for layer in range(self.depth - 1):
             qkv, mix, expand, reduce = (
                 self._linears[f"{layer}.{part}"] for part in (QKV, MIX, EXPAND, REDUCE)
             )
-            attended = attend(qkv(x).view(len(x), 3, self.heads, -1), lengths)
+            attended = attention.attend(qkv(x).view(len(x), 3, self.heads, -1))
             x = self.norm(f"{layer}.attention.output.LayerNorm", mix(attended).add_(x))
             x = self.norm(f"{layer}.output.LayerNorm", reduce(functional.gelu(expand(x))).add_(x))
             states = [*states, x][-layers:]
@@ -116,17 +128,8 @@ class Backbone:
         return spreads
 
 
-def attend_each(qkv: Tensor, lengths: list[int]) -> Tensor:
-    """Self-attention one sequence at a time, which makes it exactly the same in any batch."""
-    parts = (part[None].permute(2, 0, 3, 1, 4) for part in qkv.split(lengths))
-    attended = [functional.scaled_dot_product_attention(q, k, v) for q, k, v in parts]
-    return torch.cat([part[0].transpose(0, 1).flatten(1) for part in attended])
-
-
-def attend_padded(qkv: Tensor, lengths: list[int]) -> Tensor:
-    """The same in one call, for a GPU."""
-    real = (torch.arange(max(lengths)) < torch.tensor(lengths)[:, None]).to(qkv.device)
-    padded = pad_sequence(list(qkv.split(lengths)), batch_first=True)
-    query, key, value = padded.permute(2, 0, 3, 1, 4)
-    attended = functional.scaled_dot_product_attention(query, key, value, real[:, None, None])
-    return attended.transpose(1, 2).flatten(2)[real]
+def load_backbone(
+    encoder: Path, device: torch.device, spreads: Mapping[str, Tensor], quantise: bool = True
+) -> Backbone:
+    quantise = quantise and device.type == "cpu" and int8.available()
+    return Backbone(encoder, device, spreads if quantise else None)

@@ -1,10 +1,19 @@
 """Groups inputs of like length under a token budget."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from typing import Protocol, TypeVar
+
+import numpy as np
 
 Input = TypeVar("Input")
 Output = TypeVar("Output")
+Item = TypeVar("Item", contravariant=True)
+
+
+class Scorer(Protocol[Item]):
+    def score(self, items: Sequence[Item], /) -> list[np.ndarray | None]:
+        """Log probabilities of PERSONS, a row a slot. None for a line too long to read."""
+        ...
 
 
 def batches(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from tokenizers import Tokenizer
@@ -26,9 +27,15 @@ class Prompt:
 
 def load_tokenizer(folder: Path) -> Tokenizer:
     try:
-        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        return _tokenizer((folder / "tokenizer.json").read_bytes())
     except Exception as error:  # tokenizers raises nothing narrower.
         raise ModelError(f"{folder / 'tokenizer.json'} can't be read ({error}).") from error
+
+
+@lru_cache(maxsize=2)
+def _tokenizer(content: bytes) -> Tokenizer:
+    """XLM-R's takes a second and 300 MB, and its base and large models have the same one."""
+    tokenizer = Tokenizer.from_buffer(content)
     # A user's "<mask>" or "[SEP]" is text.
     tokenizer.encode_special_tokens = True
     tokenizer.no_truncation()

@@ -14,6 +14,7 @@ from ...schemas.persons import PERSONS, Person
 from ..markup import strip_markup
 from ..windows import Text, Window
 from .batching import default_budget, score_in_batches
+from .devices import within_memory
 from .prompts import MAX_TOKENS, load_tokenizer, special_ids
 
 WEIGHTS = "sentence.safetensors"
@@ -76,10 +77,11 @@ class SentenceClassifier:
     def predict(self, windows: Sequence[Window]) -> list[np.ndarray | None]:
         """Log probabilities of CLASSES."""
         sequences = [self.model.tokens(window) for window in windows]
-        with torch.no_grad():
-            return score_in_batches(
-                sequences, len, self._budget, lambda batch: list(self.model(batch).cpu().numpy())
-            )
+        return score_in_batches(sequences, len, self._budget, within_memory(self._score))
+
+    @torch.no_grad()
+    def _score(self, sequences: Sequence[Sequence[int]]) -> list[np.ndarray]:
+        return list(self.model(sequences).cpu().numpy())
 
 
 def _unchanged(window: Window) -> np.ndarray:

@@ -12,9 +12,8 @@ from tqdm import tqdm
 from ...schemas.errors import ModelError
 from ...schemas.wmt16.task import NONE, lemma_and_tag
 from ..classifiers.adapter import Adapter
-from ..classifiers.backbone import Backbone
+from ..classifiers.backbone import Backbone, load_backbone
 from ..classifiers.batching import batches, default_budget
-from ..classifiers.masked_word import load_backbone
 from ..classifiers.prompts import Prompt, load_tokenizer
 from .cases import Case
 

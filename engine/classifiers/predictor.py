@@ -1,0 +1,47 @@
+"""The part of the masked-word classifier that runs on the device: prompts in, scores out."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors.torch import load_file
+
+from .adapter import Adapter
+from .backbone import Backbone
+from .batching import default_budget, score_in_batches
+from .devices import within_memory
+from .prompts import Prompt
+
+
+class Predictor:
+    """Without the file of an `adapter`, it is the encoder's own masked-word head."""
+
+    def __init__(
+        self,
+        backbone: Backbone,
+        form_ids: Sequence[Sequence[int]],
+        adapter: Path | None = None,
+        batch_tokens: int | None = None,
+    ) -> None:
+        self.backbone, self.layers = backbone, 1
+        if adapter:
+            weights = load_file(adapter)
+            self.layers = sum(name.startswith("up.") and name.endswith("query") for name in weights)
+            self.adapter = Adapter(
+                backbone, form_ids, self.layers, len(weights["down.lm_head_dense"])
+            )
+            self.adapter.load_state_dict(weights)
+        else:
+            self.adapter = Adapter(backbone, form_ids, self.layers, rank=1)
+        self.adapter.eval()
+        self._budget = batch_tokens or default_budget(backbone.device.type)
+
+    def score(self, prompts: Sequence[Prompt | None], /) -> list[np.ndarray | None]:
+        score = within_memory(self._score)
+        return score_in_batches(prompts, lambda prompt: len(prompt.ids), self._budget, score)
+
+    @torch.no_grad()
+    def _score(self, prompts: Sequence[Prompt]) -> list[np.ndarray]:
+        states = self.backbone.states([prompt.ids for prompt in prompts], self.layers)
+        return self.adapter.by_prompt(states, prompts)
