@@ -133,7 +133,7 @@ class _Delegate(beam.DoFn):
         self._queued.append((batch, workers.submit([e for _, some in batch for e in some])))
         yield from self._answers(workers.count * _QUEUED_PER_WORKER)
 
-    def finish_bundle(self) -> Iterator[Any]:
+    def finish_bundle(self) -> Any:
         yield from map(GlobalWindows.windowed_value, self._answers(0))
 
     def _answers(self, left: int) -> Iterator[tuple[Any, _Lines]]:

@@ -139,7 +139,7 @@ class Bench:
             and stats["documents"] == -(-lines // document_lines)
             and stats["lines_changed"] > 0
         )
-        what = f"{lines:,} lines, {stats['documents']:,} documents, {files:,} files"
+        what = f"{lines:,} lines, {stats['documents']:,} document(s), {files:,} file(s)"
         return run, (good, f"{what}, {stats['lines_changed']:,} changed: {run}")
 
     def output(self, name: str) -> Path:

@@ -1,6 +1,5 @@
 """A run on a runner that is not the local one: Beam's job service, with workers on loopback."""
 
-
 import pytest
 from apache_beam import Pipeline
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner

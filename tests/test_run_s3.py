@@ -2,20 +2,23 @@
 
 import io
 import json
+import os
 import shlex
 import shutil
 import socket
 import subprocess
 import sys
+import time
 import uuid
 from contextlib import ExitStack, suppress
+from types import SimpleNamespace
 
 import pyarrow.parquet as pq
 import pytest
 from corpus import REFERENCES
 from runs import biography, long_document, run_command, wait_until, write
 
-from pronoun_repair.beam_pipeline import lease
+from pronoun_repair.beam_pipeline import lease, watch
 from pronoun_repair.beam_pipeline.folder import RunFolder
 from pronoun_repair.engine.parser import ensure_parser
 
@@ -142,6 +145,22 @@ def test_inputs_cast_pack_and_output_in_the_store(run, store, tiny_pack):
 
     store.put("pack/extra.bin", b"1")
     assert "(the pack changed)" in run(*flags, "--dry-run").err
+
+
+def test_watching_takes_a_file_too_large_for_one_request(run, store, monkeypatch):
+    notes = [os.urandom(1_500_000) for _ in REFERENCES]
+    steps = [lambda: store.put("in/a.parquet", biography(notes=notes)), lambda: None]
+
+    def sleep(_):
+        if not steps:
+            raise KeyboardInterrupt
+        steps.pop(0)()
+
+    monkeypatch.setattr(watch, "time", SimpleNamespace(time=time.time, sleep=sleep))
+    assert run("--watch").status == 130
+    shard = pq.read_table(io.BytesIO(store.get("out/a.parquet")))
+    assert (shard["repaired"].to_pylist(), shard["notes"].to_pylist()) == (REFERENCES, notes)
+    assert "_lock" not in store.names("out")
 
 
 def test_a_busy_folder_is_refused_and_a_dead_runs_lease_expires(run, store):
