@@ -5,6 +5,7 @@ import os
 import random
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -54,10 +55,14 @@ class Launcher:
         self.output, self.scratch, self._log = folder / "out", folder / "t mp", folder / "log"
         self.scratch.mkdir()
         self.started, self.addresses = {}, set()
+        # A proxy that refuses everything, and must not be used.
+        self.proxy = socket.socket()
+        self.proxy.bind(("127.0.0.1", 0))
+        proxy = {"grpc_proxy": f"http://127.0.0.1:{self.proxy.getsockname()[1]}", "no_proxy": ""}
         with self._log.open("w") as log:
             self.process = psutil.Popen(
                 [COMMAND, "flink", inputs, "--output", self.output, "--model", pack],
-                env=os.environ | {"TMPDIR": str(self.scratch)},
+                env=os.environ | proxy | {"TMPDIR": str(self.scratch)},
                 stdout=log,
                 stderr=subprocess.STDOUT,
                 preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
@@ -109,6 +114,7 @@ def launched(*arguments):
             with suppress(psutil.NoSuchProcess):
                 process.kill()
         launcher.process.wait()
+        launcher.proxy.close()
 
 
 @pytest.fixture(scope="module")
@@ -188,6 +194,7 @@ def test_no_cluster_is_started_when_all_is_up_to_date(flink_without_java, inputs
         (["--runner", "FlinkRunner"], "--runner is for a cluster of your own"),
         (["--flink_master=localhost:8081"], "--flink_master is for a cluster of your own"),
         (["--submit-only"], "--submit-only is for a cluster of your own"),
+        (["--parallelism=100000"], "twice this machine's cores"),
         (["--paralelism=3"], "Did you mean --parallelism?"),
     ],
 )

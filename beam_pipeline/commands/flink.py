@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from ...schemas.errors import InputError
+from ..machine import cores
 
 _RUNNER = f"{__name__.rsplit('.', 2)[0]}.flink.runner.LocalFlinkRunner"
 _FOR_ANOTHER_CLUSTER = (
@@ -48,6 +49,11 @@ def _flink(run: Callable[[argparse.Namespace], int], args: argparse.Namespace) -
                 f"{flag.partition('=')[0]} is for a cluster of your own. Give it to "
                 "`pronoun-repair run`."
             )
-    args.unknown_options += [f"--runner={_RUNNER}", f"--parallelism={args.workers or 2}"]
+    size, most = args.workers or 2, 2 * cores()
+    if size > most:
+        raise InputError(
+            f"--parallelism is {size}. Give at most {most}, twice this machine's cores."
+        )
+    args.unknown_options += [f"--runner={_RUNNER}", f"--parallelism={size}"]
     args.workers = None
     return run(args)

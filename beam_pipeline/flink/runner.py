@@ -13,6 +13,7 @@ from apache_beam.runners.portability.portable_runner import PortableRunner
 from apache_beam.runners.runner import PipelineResult
 from tqdm import tqdm
 
+from ..machine import cores
 from ..terminal import counted
 from .cluster import Cluster
 
@@ -25,6 +26,8 @@ class LocalFlinkRunner(PortableRunner):
         given = options.get_all_options(drop_default=True)
         size = given["parallelism"]
         verbose = logging.getLogger().isEnabledFor(logging.INFO)
+        # gRPC would send even loopback through a proxy that the environment names.
+        os.environ["no_grpc_proxy"] = "127.0.0.1,localhost"  # noqa: SIM112
         with (
             tempfile.TemporaryDirectory(prefix="pronoun-repair-flink-") as folder,
             Cluster(size, Path(folder), verbose) as cluster,
@@ -51,13 +54,12 @@ class _Ended(PipelineResult):
 
 def _worker(folder: Path, count: int) -> Path:
     """A script that starts one of `count` workers, since Beam takes a program without arguments."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     # -P keeps the current folder's modules from shadowing installed ones.
     command = shlex.join([sys.executable, "-P", "-m", f"{__package__}.worker"])
     script = folder / "worker"
     script.write_text(
         "#!/bin/sh\n"
-        f"export OMP_NUM_THREADS=${{OMP_NUM_THREADS:-{max((cores or 1) // count, 1)}}}\n"
+        f"export OMP_NUM_THREADS=${{OMP_NUM_THREADS:-{max(cores() // count, 1)}}}\n"
         f'exec {command} "$@"\n'
     )
     script.chmod(0o700)
