@@ -1,0 +1,25 @@
+"""The Flex Template's entry point. Dataflow gives it each parameter as --name=value."""
+
+import argparse
+import shlex
+import sys
+
+from pronoun_repair.beam_pipeline.cli import main
+
+
+def run_arguments(argv: list[str]) -> list[str]:
+    parser = argparse.ArgumentParser(allow_abbrev=False)
+    parser.add_argument("--input", required=True)
+    parser.add_argument("--gpu")
+    parser.add_argument("--options", type=shlex.split, default=[])
+    args, rest = parser.parse_known_args(argv)
+    # The console sends a field that was left blank, too.
+    rest = [argument for argument in rest if argument not in ("--model=", "--cast=")]
+    if args.gpu:
+        accelerator = f"type:{args.gpu};count:1;install-nvidia-driver:latest"
+        rest.append(f"--dataflow_service_options=worker_accelerator={accelerator}")
+    return ["run", args.input, *args.options, "--sdk_location=container", *rest]
+
+
+if __name__ == "__main__":
+    sys.exit(main(run_arguments(sys.argv[1:])))
