@@ -11,7 +11,7 @@ def beam_logs(verbose: bool) -> Iterator[None]:
     """Silences Beam, whose errors repeat what it raises, or shows all that happens."""
     root, beams = logging.getLogger(), logging.getLogger("apache_beam")
     before = root.level, beams.level
-    root.setLevel(logging.INFO if verbose else logging.ERROR)
+    root.setLevel(logging.INFO if verbose else logging.CRITICAL + 1)
     beams.setLevel(logging.INFO if verbose else logging.CRITICAL + 1)
     hook = threading.excepthook
     threading.excepthook = _log_thread_error
