@@ -35,9 +35,9 @@ def _engine(settings: "Settings", cast: "Cast | None", tag: str) -> "Engine":
     from ..engine.stages import Engine
 
     if settings.device == "cuda":
-        from ..transforms.gpu import GpuEngine
+        from ..transforms.gpu import shared_host
 
-        return GpuEngine(settings, cast, tag)
+        return Engine(settings, cast, shared_host(tag))
     if Pack.open(settings).manifest.classifier == "linear" and not settings.spacy_model:
         # spaCy imports torch if it can, which would be most of this process's start and memory.
         modules: dict[str, Any] = sys.modules

@@ -117,12 +117,12 @@ def outside():
 def test_what_the_image_fetches_is_all_that_a_run_needs(tmp_path, outside):
     [fetch] = re.findall(r"^RUN pronoun-repair (.*)", DOCKERFILE, re.MULTILINE)
     [model] = re.findall(r"^ARG MODEL=(.*)", DOCKERFILE, re.MULTILINE)
-    # All but the encoder, which is too large to fetch anew.
+    # All but the encoders, which are too large to fetch anew.
     hub = os.environ.get("HF_HOME", Path(os.getenv("XDG_CACHE_HOME", "~/.cache"), "huggingface"))
     caches = {"XDG_CACHE_HOME": str(tmp_path / "models"), "HF_HOME": os.path.expanduser(hub)}
     said = output_of([COMMAND, *shlex.split(fetch.replace("$MODEL", model))], **caches)
-    encoder, parser = (Path(line.split("  ")[-1].strip()) for line in said.splitlines())
-    assert (encoder / "model.safetensors").is_file()
+    *encoders, parser = (Path(line.split("  ")[-1].strip()) for line in said.splitlines())
+    assert [(encoder / "model.safetensors").is_file() for encoder in encoders] == [True, True]
     assert (parser / "config.cfg").is_file()
 
     run = [COMMAND, "run", write(tmp_path / "a.parquet", biography()), "--output", tmp_path / "out"]

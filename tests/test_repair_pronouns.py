@@ -12,11 +12,12 @@ from apache_beam.testing.util import assert_that, equal_to
 from corpus import REFERENCES, SOURCES, TRANSLATIONS, documents
 
 from pronoun_repair.engine import Repairer
+from pronoun_repair.engine.classifiers.predictor import Predictor
 from pronoun_repair.engine.stages import Engine
 from pronoun_repair.schemas.records import Excerpt, Line
 from pronoun_repair.schemas.settings import Settings
 from pronoun_repair.transforms import RepairPronouns
-from pronoun_repair.transforms.gpu import GPU_UNITS, GpuEngine
+from pronoun_repair.transforms.gpu import GPU_UNITS, shared_host
 from pronoun_repair.transforms.stages import RepairExcerpts
 
 ROW = {"doc_id": 1, "seq": 0, "source": "あ", "translation": "Ah."}
@@ -78,23 +79,27 @@ def test_a_bad_row_is_named(tiny_pack, row, words):
         _ = pipeline | beam.Create([row]) | RepairPronouns(tiny_pack)
 
 
-def test_on_a_gpu_processes_share_one_classifier(tiny_pack, monkeypatch):
-    """A linear pack stands in for the GPU's model."""
-    tag, batches, classify = uuid.uuid4().hex, [], Engine.classify
-    monkeypatch.setattr(Engine, "classify", lambda e, b: batches.append(len(b)) or classify(e, b))
-    host = GpuEngine(Settings(model=str(tiny_pack)), None, tag)
+def test_on_a_gpu_processes_share_one_copy_of_each_encoder(monkeypatch):
+    """The processor stands in for the GPU."""
+    tag, calls, score = uuid.uuid4().hex, [], Predictor.score
+    monkeypatch.setattr(Predictor, "score", lambda p, items: calls.append(p) or score(p, items))
+    lines = list(map(Line, SOURCES, TRANSLATIONS))
+    engine = Engine(Settings(device="cpu"), None, shared_host(tag))
+    [ours] = engine.repair([Excerpt(lines, opening=lines)])
     other = f"""
+import sys
+from pronoun_repair.engine.stages import Engine
 from pronoun_repair.schemas.records import Excerpt, Line
 from pronoun_repair.schemas.settings import Settings
-from pronoun_repair.transforms.gpu import GpuEngine
-engine = GpuEngine(Settings(model={str(tiny_pack)!r}), None, {tag!r})
-[scored] = engine.classify([engine.window(Excerpt([Line("1", "He left.")]))])
-print(scored.verdicts[0][0].slot.person)
+from pronoun_repair.transforms.gpu import shared_host
+engine, lines = Engine(Settings(device="cpu"), None, shared_host({tag!r})), {lines!a}
+[scored] = engine.classify([engine.window(Excerpt(lines, opening=lines))])
+assert "pronoun_repair.engine.classifiers.backbone" not in sys.modules
+print(scored.verdicts[1][0].probabilities["she"])
 """
-    assert subprocess.check_output([sys.executable, "-c", other]) == b"he\n"
-    assert batches == [1]
-    lines = list(map(Line, SOURCES, TRANSLATIONS))
-    assert [line.repaired for line in host.repair([Excerpt(lines, opening=lines)])[0]] == REFERENCES
+    confidence = float(subprocess.check_output([sys.executable, "-c", other]))
+    assert confidence == pytest.approx(ours[1].edits[0].confidence)
+    assert (len(calls), len(set(calls))) == (4, 2)
 
 
 def test_a_gpu_gets_several_units_at_once(tiny_pack, monkeypatch):

@@ -1,47 +1,55 @@
-"""One classifier for all the worker processes of a machine, so that a GPU holds one model."""
+"""One copy of each encoder for all the worker processes of a machine, as a GPU needs."""
 
 import threading
 import weakref
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import partial
 from itertools import islice
+from typing import Any
 
+import numpy as np
 from apache_beam.utils.multi_process_shared import MultiProcessShared
 
-from ..engine.stages import Engine, Scored, Windowed
-from ..schemas.cast import Cast
-from ..schemas.settings import Settings
+from ..engine.classifiers.batching import Scorer
+from ..engine.classifiers.loading import Host
 
 # How many units go to a GPU together: about as many tokens as fill one batch.
 GPU_UNITS = 8
 
-
-class GpuEngine(Engine):
-    """Windows and edits in this process, and classifies in the first one that had this `tag`."""
-
-    def __init__(self, settings: Settings, cast: Cast | None, tag: str) -> None:
-        super().__init__(settings, cast)
-        shared = MultiProcessShared(partial(_Classifier, settings), f"pronoun-repair-{tag}")
-        self._classifier = shared.acquire()
-        weakref.finalize(self, shared.release, self._classifier).atexit = False
-
-    def classify(self, batch: Sequence[Windowed]) -> list[Scored]:
-        return self._classifier.classify(batch)
+_Scores = list[np.ndarray | None]
 
 
-class _Classifier:
+def shared_host(tag: str) -> Host:
+    """An encoder lives in the first process that asks for it with this `tag`.
+
+    The others only send it tokens, so they tokenise, decide and edit while the device is busy.
+    """
+    return lambda name, load: _Shared(f"pronoun-repair-{tag}-{name}", load)
+
+
+class _Shared:
+    def __init__(self, tag: str, load: Callable[[], Scorer[Any]]) -> None:
+        shared = MultiProcessShared(partial(_Queue, load), tag)
+        self._queue = shared.acquire()
+        weakref.finalize(self, shared.release, self._queue).atexit = False
+
+    def score(self, items: Sequence[Any], /) -> _Scores:
+        return self._queue.score(items)
+
+
+class _Queue:
     """The calls that arrive while the device is busy become its next batch."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._engine = Engine(settings)
-        self._waiting: deque[tuple[Sequence[Windowed], Future[list[Scored]]]] = deque()
+    def __init__(self, load: Callable[[], Scorer[Any]]) -> None:
+        self._scorer = load()
+        self._waiting: deque[tuple[Sequence[Any], Future[_Scores]]] = deque()
         self._device = threading.Lock()
 
-    def classify(self, batch: Sequence[Windowed]) -> list[Scored]:
-        result: Future[list[Scored]] = Future()
-        self._waiting.append((batch, result))
+    def score(self, items: Sequence[Any]) -> _Scores:
+        result: Future[_Scores] = Future()
+        self._waiting.append((items, result))
         with self._device:
             if not result.done():
                 self._answer_all()
@@ -50,10 +58,10 @@ class _Classifier:
     def _answer_all(self) -> None:
         calls = [self._waiting.popleft() for _ in range(len(self._waiting))]
         try:
-            scored = iter(self._engine.classify([item for batch, _ in calls for item in batch]))
+            scores = iter(self._scorer.score([item for items, _ in calls for item in items]))
         except Exception as error:
             for _, result in calls:
                 result.set_exception(error)
         else:
-            for batch, result in calls:
-                result.set_result(list(islice(scored, len(batch))))
+            for items, result in calls:
+                result.set_result(list(islice(scores, len(items))))

@@ -18,7 +18,7 @@ from ..schemas.cast import Cast
 from ..schemas.errors import ModelError
 from ..schemas.records import Excerpt, RepairedLine
 from ..schemas.settings import Settings
-from .gpu import GPU_UNITS, GpuEngine
+from .gpu import GPU_UNITS, shared_host
 from .model_files import on_disk
 
 
@@ -38,7 +38,7 @@ class _EngineSource:
         if self.fingerprint is not None:
             _check_same(self.fingerprint, model_fingerprint(settings))
         if uses_gpu(Pack.open(settings)):
-            return GpuEngine(settings, self.cast, self.tag)
+            return Engine(settings, self.cast, shared_host(self.tag))
         return Engine(settings, self.cast)
 
 

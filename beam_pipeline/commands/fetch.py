@@ -10,7 +10,7 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
     parser = subparsers.add_parser(
         "fetch",
         help="download the models ahead of time",
-        description="Download a pack's encoder and the spaCy model, unless they are here already, "
+        description="Download a pack's encoders and the spaCy model, unless they are here already, "
         "and print their folders. A repair then needs no network.",
     )
     add = parser.add_argument
@@ -29,7 +29,7 @@ def _fetch(args: argparse.Namespace) -> int:
     from ...engine.pack import Pack
     from ...engine.parser import ensure_parser
 
-    if encoder := Pack.open(Settings(model=args.model)).encoder:
+    for encoder in Pack.open(Settings(model=args.model)).encoders:
         print(printable(f"encoder      {ensure_encoder(encoder)}"))
     print(printable(f"spaCy model  {ensure_parser(args.spacy_model)}"))
     return 0
