@@ -2,6 +2,7 @@
 
 import json
 import random
+from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -21,6 +22,7 @@ from harness import (
     score_cells,
 )
 
+from pronoun_repair.engine.editing import Editor
 from pronoun_repair.engine.gender import OTHER_GENDER
 from pronoun_repair.engine.stages import load_editor
 from pronoun_repair.evaluation.repair_score import persons_in, tally_line
@@ -36,11 +38,17 @@ def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--edits", type=Path, help="write the edits of real MT here, as JSON Lines")
     parser.add_argument("--errors-only", action="store_true", help="leave the other sets out")
+    parser.add_argument("--min-confidence", type=float, nargs="+", default=[None])
     args = parser.parse_args()
     model = Model(args.model, args.cache)
-    editor = load_editor(model.pack)
     model.cross_validate(documents(args.data, *ERROR_SETS))
+    for threshold in args.min_confidence:
+        pack = replace(model.pack, settings=replace(model.pack.settings, min_confidence=threshold))
+        print(f"\n# From a confidence of {pack.min_confidence}")
+        report(args, model, load_editor(pack))
 
+
+def report(args: Namespace, model: Model, editor: Editor) -> None:
     def run(docs: Sequence[Document], fitted_on: bool = True) -> list[Result]:
         return repair(docs, model.judge(docs, fitted_on), editor)
 
@@ -110,7 +118,7 @@ def reliability(results: Sequence[Result]) -> Iterator[list[object]]:
         for edit in result.repaired.edits
         if edit.splices and edit.anchor is None
     ]
-    for low, high in pairwise((0.5, 0.65, 0.8, 0.9, 1.0)):
+    for low, high in pairwise((0.5, 0.6, 0.7, 0.8, 0.9, 1.0)):
         band = [tally for confidence, tally in steps if low < confidence <= high]
         better, worse = sum(t.better for t in band), sum(t.worse for t in band)
         counts = f"{better} / {worse} / {len(band) - better - worse}"

@@ -8,7 +8,7 @@ from ..schemas.pack import Manifest, SourcePronouns
 from ..schemas.persons import PERSONS
 from ..schemas.records import Verdict
 from .classifiers.linear import log_softmax
-from .evidence import Scores, attested_genders, evidence, narration, one_hot
+from .evidence import Scores, evidence, narration, one_hot, possible_genders
 from .gender import OTHER_GENDER
 from .windows import Window
 
@@ -43,11 +43,11 @@ def decide(window: Window, probabilities: np.ndarray, manifest: Manifest) -> lis
         probabilities = probabilities * np.exp(_own(window) * manifest.speech_caution * speech)
     probabilities = probabilities / probabilities.sum(1, keepdims=True)
     gendered = any(slot.person in OTHER_GENDER for slot in window.line.slots)
-    attested = attested_genders(window, pronouns) if gendered else set()
+    possible = possible_genders(window, pronouns) if gendered else set()
     for slot, row in zip(window.line.slots, probabilities, strict=True):
         # A profession or a name may sway a model, but alone it never flips a gender.
         other = OTHER_GENDER.get(slot.person)
-        if other and other not in attested:
+        if other and other not in possible:
             row[PERSONS.index(slot.person)] += row[PERSONS.index(other)]
             row[PERSONS.index(other)] = 0
     return verdicts(window, probabilities)

@@ -241,9 +241,13 @@ def _gender(window: Window, scores: Scores, pronouns: SourcePronouns) -> dict[st
     }
 
 
-def attested_genders(window: Window, pronouns: SourcePronouns) -> set[str]:
-    """The genders that a pronoun or a word such as "daughter" states anywhere in view."""
-    return {
+def possible_genders(window: Window, pronouns: SourcePronouns) -> set[str]:
+    """The genders that one may become from the other.
+
+    A pronoun or a word such as "daughter" must state it somewhere in view. And where the opening
+    says "was the eldest son" of a pronoun, and nothing like it of a woman, no "he" becomes "she".
+    """
+    stated = {
         person
         for text in _document(window)
         for person in (
@@ -251,4 +255,6 @@ def attested_genders(window: Window, pronouns: SourcePronouns) -> set[str]:
             *pronouns.overt(text.source),
             *stated_genders(text.translation),
         )
-    } & {"he", "she"}
+    }
+    said = {person for text in window.opening for person in predicated(text.translation)}
+    return stated & (said or {"he", "she"})

@@ -72,6 +72,21 @@ def test_caution_favours_the_translator_in_speech_alone(judge):
     assert odds == pytest.approx([54, 18])
 
 
+@pytest.mark.parametrize(
+    ("opening", "likeliest"),
+    [
+        ("Mori was a potter.", "he"),
+        ("He was a daughter of a merchant.", "she"),
+        ("His wives were famous. He was the first son of a merchant's daughter.", "he"),
+        ("He was the eldest son. She was his wife, and she was a nun.", "she"),
+    ],
+)
+def test_a_gender_flips_only_where_the_text_allows_it(judge, opening, likeliest):
+    window = Window(Text("去った。", "He left."), opening=(Text("陶芸家。", opening),))
+    [[verdict]] = judge(Says({"He left.": "she"})).judge([window])
+    assert max(PERSONS, key=verdict.probabilities.get) == likeliest
+
+
 def test_a_cascade_needs_an_encoder(tiny_pack):
     fields = Pack.open(Settings(model=str(tiny_pack))).manifest.model_dump()
     with pytest.raises(ValueError, match="need masked-word"):
