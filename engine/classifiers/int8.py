@@ -20,6 +20,7 @@ class Int8Linear:
 
     `spread` holds the mean and the standard deviation of each input channel. A few channels are
     far larger than the rest and would use up the range, so they are centred and shrunk first.
+    `weight` is overwritten, since copies of it would be most of the time that loading takes.
     """
 
     def __init__(self, weight: Tensor, bias: Tensor, spread: Tensor) -> None:
@@ -27,19 +28,22 @@ class Int8Linear:
         shrink = (deviation / deviation.median()).clamp(min=1) ** 0.75
         self._gain, self._offset = 1 / shrink, -mean / shrink
         self._bias = bias + weight @ mean
-        weight = weight * shrink
-        self._scales = weight.abs().amax(1).clamp(min=1e-8) / _WEIGHT_RANGE
-        rounded = (weight / self._scales[:, None]).round().to(torch.int8)
+        weight.mul_(shrink)
+        self._scales = _largest(weight)[:, 0] / _WEIGHT_RANGE
+        rounded = weight.div_(self._scales[:, None]).round_().to(torch.int8)
         self._packed = torch.ops.onednn.qlinear_prepack(rounded, None)
         self._zeros = torch.zeros(len(weight), dtype=torch.int64)
 
     def __call__(self, x: Tensor) -> Tensor:
         x = (x * self._gain).add_(self._offset)
-        largest = torch.maximum(x.amax(1, keepdim=True), -x.amin(1, keepdim=True))
-        scale = largest.clamp_(min=1e-8) / 127
+        scale = _largest(x) / 127
         rounded = x.div_(scale).add_(128.5).to(torch.uint8)
         y: Tensor = torch.ops.onednn.qlinear_pointwise(
             rounded, 1.0, 128, self._packed, self._scales, self._zeros, None,
             1.0, 0, torch.float32, "none", [], "",
         )  # fmt: skip
         return y.mul_(scale).add_(self._bias)
+
+
+def _largest(rows: Tensor) -> Tensor:
+    return torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True)).clamp_(min=1e-8)
