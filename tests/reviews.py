@@ -16,7 +16,7 @@ DOCUMENTS = {
     "split": SPLIT,
     "weak": SPLIT,
     MARKUP: [OPENING, (MARKUP, MARKUP + "."), (SOURCES[1], "𠮷! <i>He was born in Kyoto.</i>")],
-    "declined": [OPENING, (SOURCES[1], "He is a good father.")],
+    "declined": [OPENING, (SOURCES[1], "He is my father.")],
     "talk": [("京都に行きたいです。", "I want to go to Kyoto."), (None, None)],
 }
 COPIES = [f"copy-{number}" for number in range(30)]

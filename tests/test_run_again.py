@@ -167,7 +167,12 @@ def test_a_signal_loses_nothing(run, data, tmp_path, tiny_pack, stop):
     write(data / "c.parquet", long_document(20_000))
     whole, out = run("--workers", 1, output="whole"), tmp_path / "out"
     command = [sys.executable, "-c", MAIN, "run", data, "--model", tiny_pack, "--output", out]
-    with psutil.Popen([*command, "--workers", "2"], stderr=subprocess.PIPE) as launcher:
+    with psutil.Popen(
+        [*command, "--workers", "2"],
+        stderr=subprocess.PIPE,
+        # A shell's background job inherits a SIGINT that is ignored.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as launcher:
         wait_until(lambda: any(out.glob("_parts/*/*-256")) or launcher.poll() is not None)
         workers = launcher.children()
         launcher.send_signal(stop)

@@ -136,8 +136,8 @@ def test_a_mistake_is_refused_and_nothing_is_written(run, files, output, flags, 
 
 
 def test_a_season_loads_the_model_once_and_outlasts_a_bad_file(run, monkeypatch):
-    loads, judge = [], stages.Judge
-    monkeypatch.setattr(stages, "Judge", lambda pack: loads.append(pack) or judge(pack))
+    loads, load = [], stages.Judge.load
+    monkeypatch.setattr(stages.Judge, "load", lambda *given: loads.append(given) or load(*given))
     for number in 1, 2, 3:
         save(f"ja/第{number}話.ass", ass(timed(SOURCES)))
     for number in 1, 2, 3, 4:
