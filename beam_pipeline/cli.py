@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from ..schemas.errors import PronounRepairError
 from .commands import evaluate, export, fetch, flink, report, run, subtitles, train, wmt16
+from .garbage import collect_less
 from .terminal import printable
 
 # Each has `add_parser(subparsers)`, which sets `handler`: a function from the parsed arguments to
@@ -25,6 +26,7 @@ COMMANDS = [
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    collect_less()
     # Summaries quote users' text, which the terminal's encoding may lack.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -15,6 +15,7 @@ from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from ..schemas.errors import PronounRepairError
+from .garbage import collect_less
 
 if TYPE_CHECKING:
     from ..engine.stages import Engine
@@ -64,6 +65,7 @@ def _serve(messages: "SimpleQueue[Any]", answers: BinaryIO) -> None:
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    collect_less()
     # What a library prints must not mix with the answers.
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())

@@ -60,10 +60,10 @@ def main() -> None:
         copies = [[row | {"doc_id": str(n)} for row in example] for n in range(2 * CORES)]
         few = write(copies, scratch / "few.parquet")
         for model in args.models:
-            repair(EXAMPLE, model, scratch / "out")
-            first = repair(EXAMPLE, model, scratch / "out")
+            waits = [first_shard(model, scratch / "out") for _ in range(4)][1:]
             starts[model] = repair(few, model, scratch / "out", "--workers", CORES).seconds
-            print(f"{model}: a warm start and {len(example)} lines take {first.seconds:.1f} s")
+            seconds = ", ".join(f"{wait:.1f}" for wait in waits)
+            print(f"{model}: three warm starts store {len(example)} lines after {seconds} s")
         for name in args.sets:
             print(f"\n## {name}\n")
             for row in compare(args, args.data / f"ja-en/errors/{name}.parquet", starts, scratch):
@@ -131,12 +131,19 @@ def run(*command: object) -> Run:
         errors.seek(0)
         if status:
             sys.exit(errors.read())
-        return Run(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1e6, output.read())
+        gigabytes = usage.ru_maxrss * 1024 / 1e9
+        return Run(seconds, usage.ru_utime + usage.ru_stime, gigabytes, output.read())
 
 
 def repair(path: Path, model: str, output: Path, *flags: object) -> Run:
     flags = ("--model", model, "--device", "cpu", "--force", "--prune", *flags)
     return run(COMMAND, "run", path, "--output", output, *flags)
+
+
+def first_shard(model: str, output: Path) -> float:
+    start = time.time()
+    repair(EXAMPLE, model, output)
+    return (output / EXAMPLE.name).stat().st_mtime - start
 
 
 def scores(output: Path) -> list[str]:

@@ -61,6 +61,16 @@ def test_int8_is_close_and_does_not_depend_on_the_batch(roberta, prompts):
     assert 0 < (together - plain.states(sequences, 1)[0]).abs().mean() < 0.05
 
 
+@needs_int8
+@pytest.mark.parametrize("rows", [1, 16, 255, 256, 257, 700])
+def test_an_int8_row_is_the_same_in_any_block(rows):
+    torch.manual_seed(rows)
+    weight, bias, x = torch.randn(24, 32), torch.randn(24), torch.randn(rows, 32)
+    layer = int8.Int8Linear(weight.clone(), bias, torch.stack([torch.zeros(32), torch.ones(32)]))
+    assert torch.equal(layer(x), torch.cat([layer(row) for row in x.split(1)]))
+    assert torch.allclose(layer(x), x @ weight.T + bias, atol=0.5)
+
+
 def test_cached_states_are_the_encoders_own(roberta, prompts, tmp_path):
     backbone = Backbone(roberta, CPU)
     cache = StateCache(tmp_path, backbone, 2)

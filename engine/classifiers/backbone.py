@@ -21,6 +21,8 @@ Linear = Callable[[Tensor], Tensor]
 QKV = "attention.self"
 MIX, EXPAND, REDUCE = "attention.output.dense", "intermediate.dense", "output.dense"
 _WORDS = "embeddings.word_embeddings.weight"
+# To touch one row of a mapped file may bring in megabytes around it.
+_ROWS_MAPPED = 64
 
 
 class Backbone:
@@ -75,7 +77,11 @@ class Backbone:
 
     def words(self, ids: Tensor) -> Tensor:
         """On a processor the vocabulary, two thirds of XLM-R base, stays on disk."""
-        return (self.weight(_WORDS) if self._words is None else self._words)[ids.to(self.device)]
+        if self._words is not None:
+            return self._words[ids.to(self.device)]
+        distinct, places = ids.unique(return_inverse=True)
+        rows = [self.weight(_WORDS)[some] for some in distinct.split(_ROWS_MAPPED)]
+        return torch.cat(rows)[places]
 
     def _linear(self, name: str, spread: Tensor | None) -> Linear:
         ends = (".query", ".key", ".value") if name.endswith(QKV) else ("",)

@@ -7,6 +7,8 @@ from torch import Tensor
 
 # Without VNNI, pairs of products are summed in 16 bits: 2 * 255 * 63 still fits.
 _WEIGHT_RANGE = 63
+# oneDNN keeps a kernel for each shape. With any number of rows they fragment the heap by 600 MB.
+_BLOCK_ROWS, _ROW_STEP = 256, 16
 
 
 def available() -> bool:
@@ -35,14 +37,21 @@ class Int8Linear:
         self._zeros = torch.zeros(len(weight), dtype=torch.int64)
 
     def __call__(self, x: Tensor) -> Tensor:
+        y = torch.empty(len(x), len(self._bias))
+        for rows, results in zip(x.split(_BLOCK_ROWS), y.split(_BLOCK_ROWS), strict=True):
+            self._block(rows, results)
+        return y
+
+    def _block(self, x: Tensor, y: Tensor) -> None:
         x = (x * self._gain).add_(self._offset)
         scale = _largest(x) / 127
-        rounded = x.div_(scale).add_(128.5).to(torch.uint8)
-        y: Tensor = torch.ops.onednn.qlinear_pointwise(
+        rounded = torch.zeros(len(x) + -len(x) % _ROW_STEP, x.shape[1], dtype=torch.uint8)
+        rounded[: len(x)] = x.div_(scale).add_(128.5)
+        sums: Tensor = torch.ops.onednn.qlinear_pointwise(
             rounded, 1.0, 128, self._packed, self._scales, self._zeros, None,
             1.0, 0, torch.float32, "none", [], "",
         )  # fmt: skip
-        return y.mul_(scale).add_(self._bias)
+        torch.mul(sums[: len(x)], scale, out=y).add_(self._bias)
 
 
 def _largest(rows: Tensor) -> Tensor:

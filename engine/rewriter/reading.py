@@ -20,7 +20,8 @@ from .referents import THIRD_PERSONS, referent
 from .spelling import pronoun, splices_for
 from .syntax import Word, parser_input, words_of
 
-_UNUSED_COMPONENTS = ("ner", "lemmatizer", "attribute_ruler", "senter")
+# The strings spell every word that has a vector, and take a second to load.
+_UNUSED = ("ner", "lemmatizer", "attribute_ruler", "senter", "strings")
 
 
 class Reading:
@@ -90,12 +91,15 @@ class Reading:
 
 class Rewriter:
     def __init__(self, spacy_model: str | None = None) -> None:
-        self._nlp = load_parser(spacy_model, _UNUSED_COMPONENTS)
+        self._nlp = load_parser(spacy_model, _UNUSED)
         if self._nlp.lang != "en" or not {"tagger", "parser"} <= set(self._nlp.pipe_names):
             raise ModelError(
                 f"The spaCy model {spacy_model} can't tag and parse English. "
                 "Give one that can, such as en_core_web_md."
             )
+        for labels in self._nlp.pipe_labels.values():
+            for label in labels:
+                self._nlp.vocab.strings.add(label)
 
     def read(self, text: str) -> Reading:
         plain = Plain(text)
