@@ -108,6 +108,10 @@ class Model:
         folds = np.array([fold(document) for document, _ in cases])
         self._manifests = [calibration.fit(folds != number) for number in range(FOLDS)]
 
+    def remove_gate(self) -> None:
+        """From the cross-validated models."""
+        self._manifests = [m.model_copy(update={"gate": None}) for m in self._manifests]
+
     def judge(self, docs: Sequence[Document], fitted_on: bool) -> list[list[list[Verdict]]]:
         """For each document, each translated line's verdicts."""
         judged: list[list[list[Verdict]]] = [[[] for _ in d.references] for d in docs]
