@@ -73,6 +73,7 @@ def main() -> None:
 def compare(args: argparse.Namespace, path: Path, starts: dict, scratch: Path) -> Iterator[list]:
     header = ["", "Lines", "Lines/s", "Times", "Start-up", "Memory", "Cores busy", "Better / worse"]
     header += ["precision", "net_repaired", "Plain loop, lines/s", *STAGES]
+    header += ["Lines/s without the encoders"]
     yield from (header, ["---"] * len(header))
 
     def cells(found: Run, lines: int, seconds: float, output: Path) -> list[str]:
@@ -99,7 +100,8 @@ def compare(args: argparse.Namespace, path: Path, starts: dict, scratch: Path) -
             stages = pool.submit(plain_loop, model, docs).result()
         shares = [f"{stages[stage] / stages['all']:.0%}" for stage in STAGES]
         row = cells(found, lines, found.seconds - starts[model], scratch / path.stem)
-        yield [model, *row, f"{lines / stages['all']:.1f}", *shares]
+        rest = stages["all"] - stages["base"] - stages["large"]
+        yield [model, *row, f"{lines / stages['all']:.1f}", *shares, f"{lines / rest:.0f}"]
 
 
 def documents(path: Path) -> list[Document]:
