@@ -1,1 +1,1 @@
-"""Sources, sinks, the run folder, runners and the command line."""
+"""The pipeline behind `pronoun-repair run`."""

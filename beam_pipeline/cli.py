@@ -1,55 +1,5 @@
-"""The `pronoun-repair` command."""
+"""Another public name of the `pronoun-repair` command's entry point."""
 
-import argparse
-import io
-import sys
-from collections.abc import Sequence
+from ..cli.main import main
 
-from ..schemas.errors import PronounRepairError
-from .commands import evaluate, export, fetch, flink, report, run, subtitles, train, wmt16
-from .garbage import collect_less
-from .terminal import printable
-
-# Each has `add_parser(subparsers)`, which sets `handler`: a function from the parsed arguments to
-# the exit status. One that also sets `unknown_options` receives there what it does not recognise.
-COMMANDS = [
-    subtitles,
-    run,
-    report,
-    export,
-    evaluate,
-    train,
-    fetch,
-    flink,
-    wmt16,
-]
-
-
-def main(argv: Sequence[str] | None = None) -> int:
-    collect_less()
-    # Summaries quote users' text, which the terminal's encoding may lack.
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    parser = argparse.ArgumentParser(
-        prog="pronoun-repair",
-        description="Repair the pronouns that machine translation guessed wrong.",
-    )
-    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in COMMANDS:
-        command.add_parser(subparsers)
-
-    args, unknown = parser.parse_known_args(argv)
-    if "unknown_options" in args:
-        args.unknown_options = unknown
-    elif unknown:
-        parser.error(f"unrecognized arguments: {' '.join(unknown)}")
-
-    try:
-        return args.handler(args)
-    except PronounRepairError as error:
-        message = "\n".join(map(printable, str(error).split("\n")))
-        print(f"error: {message}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        print("Interrupted.", file=sys.stderr)
-        return 130
+__all__ = ["main"]

@@ -1,6 +1,6 @@
-"""Wires a plan into a Beam pipeline. Every worker reads the plan, and is dealt numbers in it."""
+"""Wires a plan into a Beam pipeline. Every worker reads the plan, and gets task numbers."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -8,20 +8,18 @@ import apache_beam as beam
 from apache_beam.pvalue import AsList, PValue
 
 from ..schemas.run_folder import STATS, Failure
-from . import scattered, units
-from .finish import finish, raise_failures
-from .handover import Orders
-from .job import Job
-from .plan import Plan
+from .planning.plan import Plan
+from .staging import PlanFile
+from .steps import contiguous, scattered
+from .steps.finish import finish, raise_failures
 
 _Keyed = tuple[tuple[str, int], Any]
 
 
 def build(
     pipeline: beam.Pipeline,
-    job: Job,
     plan: Plan,
-    orders: Orders,
+    file: PlanFile,
     repair: beam.PTransform,
     *,
     unattended: bool,
@@ -30,55 +28,55 @@ def build(
 
     Nobody waits to read the statistics of an `unattended` job, so it fails if a file has.
     """
-    start = pipeline | "Orders" >> beam.Create([orders])
+    start = pipeline | "Plan" >> beam.Create([file])
     failures = []
     if plan.tasks:
-        failures += _repair_together(start, job, orders, repair)
+        failures += _repair_together(start, file, repair)
     if plan.groups:
-        failures += _repair_scattered(start, job, orders, repair)
+        failures += _repair_scattered(start, file, repair)
     if not failures:
         failures.append(start | "Nothing" >> beam.FlatMap(lambda _: []).with_output_types(Failure))
     reported = failures | "Failures" >> beam.Flatten(pipeline=pipeline)
     # A side input is ready only once all the steps that feed it have ended.
     _ = (
         pipeline
-        | "Goal" >> beam.Create([orders])
-        | "Finish" >> beam.Map(_finish, job, unattended, AsList(reported))
+        | "PlanAgain" >> beam.Create([file])
+        | "Finish" >> beam.Map(_finish, unattended, AsList(reported))
     )
 
 
-def _repair_together(start: Any, job: Job, orders: Orders, repair: beam.PTransform) -> list[PValue]:
+def _repair_together(start: Any, file: PlanFile, repair: beam.PTransform) -> list[PValue]:
     read = (
         start
         | "Tasks" >> beam.FlatMap(_task_numbers)
         | "SpreadTasks" >> beam.Reshuffle()
         | "ReadUnits"
-        >> beam.FlatMap(_read_units, job, orders)
+        >> beam.FlatMap(_read_units, file)
         .with_output_types(Any)
-        .with_outputs(units.FAILURES, main="units")
+        .with_outputs(contiguous.FAILURES, main="units")
     )
-    stored = read.units | "Repair" >> repair | "Store" >> beam.FlatMap(units.store_unit, job)
-    return [read[units.FAILURES], stored]
+    stored = (
+        read.units | "Repair" >> repair | "Store" >> _step(contiguous.store_unit, file, Failure)
+    )
+    return [read[contiguous.FAILURES], stored]
 
 
-def _repair_scattered(
-    start: Any, job: Job, orders: Orders, repair: beam.PTransform
-) -> list[PValue]:
+def _repair_scattered(start: Any, file: PlanFile, repair: beam.PTransform) -> list[PValue]:
     read = (
         start
-        | "Shares" >> beam.FlatMap(_share_numbers)
-        | "SpreadShares" >> beam.Reshuffle()
+        | "GroupTasks" >> beam.FlatMap(_group_task_numbers)
+        | "SpreadGroupTasks" >> beam.Reshuffle()
         | "ReadScattered"
-        >> beam.FlatMap(_read_scattered, job, orders)
+        >> beam.FlatMap(_read_scattered, file)
         .with_output_types(_Keyed)
-        .with_outputs(units.FAILURES, main="entries")
+        .with_outputs(contiguous.FAILURES, main="entries")
     )
-    unread = read[units.FAILURES]
+    unread = read[contiguous.FAILURES]
     gathered = (
         read.entries
         | "GroupDocuments" >> beam.GroupByKey()
         | "Gather"
-        >> beam.FlatMap(_gather, job, orders, AsList(unread))
+        >> beam.FlatMap(_gather, file, AsList(unread))
         .with_output_types(Any)
         .with_outputs(scattered.STORED, main="missing")
     )
@@ -86,55 +84,56 @@ def _repair_scattered(
         gathered.missing
         | "SpreadGathered" >> beam.Reshuffle()
         | "RepairGathered" >> repair
-        | "StoreGathered" >> beam.Map(scattered.store_gathering, job)
+        | "StoreGathered" >> _step(scattered.store_gathering, file, str)
     )
     returned = (
         (stored, gathered[scattered.STORED])
         | "GatheredParts" >> beam.Flatten()
-        | "ReadGathered" >> beam.FlatMap(_read_gathered, job, orders)
+        | "ReadGathered" >> _step(scattered.read_gathered, file, _Keyed)
         | "GroupUnits" >> beam.GroupByKey()
-        | "StoreReturned" >> beam.FlatMap(_store_returned, job, orders)
+        | "StoreReturned" >> _step(scattered.store_returned, file, Failure)
     )
     return [unread, returned]
 
 
-def _task_numbers(orders: Orders) -> Iterator[int]:
-    yield from range(len(orders.plan.tasks) if orders.stand() else 0)
+def _with_plan(element: Any, step: Callable[[Any, Plan], Iterable[Any]], file: PlanFile) -> Any:
+    yield from step(element, file.read())
 
 
-def _read_units(number: int, job: Job, orders: Orders) -> Iterator[Any]:
-    if orders.stand():
-        yield from units.read_units(orders.plan.tasks[number], job)
+def _task_numbers(file: PlanFile) -> Iterator[int]:
+    yield from range(len(file.read().tasks) if file.is_current() else 0)
 
 
-def _share_numbers(orders: Orders) -> Iterator[int]:
-    yield from range(len(_shares(orders)) if orders.stand() else 0)
+def _read_units(number: int, file: PlanFile) -> Iterator[Any]:
+    if file.is_current():
+        yield from contiguous.read_units(file.read().tasks[number], file.read())
 
 
-def _read_scattered(number: int, job: Job, orders: Orders) -> Iterator[Any]:
-    yield from scattered.read_scattered(_shares(orders)[number], job)
+def _group_task_numbers(file: PlanFile) -> Iterator[int]:
+    yield from range(len(_group_tasks(file)) if file.is_current() else 0)
+
+
+def _read_scattered(number: int, file: PlanFile) -> Iterator[Any]:
+    yield from scattered.read_scattered(_group_tasks(file)[number], file.read())
 
 
 @lru_cache(maxsize=1)
-def _shares(orders: Orders) -> list[scattered.Share]:
-    return [share for group in orders.plan.groups for share in scattered.shares(group)]
+def _group_tasks(file: PlanFile) -> list[scattered.GroupTask]:
+    return [task for group in file.read().groups.values() for task in scattered.group_tasks(group)]
 
 
-def _gather(grouped: Any, job: Job, orders: Orders, unread: list[Failure]) -> Iterator[Any]:
-    yield from scattered.gather(grouped, job, orders.goal.groups, orders.plan.targets, unread)
+def _gather(grouped: Any, file: PlanFile, unread: list[Failure]) -> Iterator[Any]:
+    yield from scattered.gather(grouped, file.read(), unread)
 
 
-def _read_gathered(part: str, job: Job, orders: Orders) -> Iterator[_Keyed]:
-    yield from scattered.read_gathered(part, job, orders.plan.targets)
-
-
-def _store_returned(grouped: Any, job: Job, orders: Orders) -> Iterator[Failure]:
-    yield from scattered.store_returned(grouped, job, orders.plan.targets)
-
-
-def _finish(orders: Orders, job: Job, unattended: bool, reported: list[Failure]) -> None:
+def _finish(file: PlanFile, unattended: bool, reported: list[Failure]) -> None:
     # A runner may repeat this step after it has cleared the parts away.
-    if orders.stand():
-        finish(job, orders.goal, reported)
-    if unattended and job.folder.has(STATS):
-        raise_failures(job.folder.stats())
+    if file.is_current():
+        finish(file.read(), reported)
+    if unattended and file.folder.has(STATS):
+        raise_failures(file.folder.stats())
+
+
+def _step(step: Callable[[Any, Plan], Iterable[Any]], file: PlanFile, output: Any) -> Any:
+    """A FlatMap over a function of an element and the plan, which yields the type `output`."""
+    return beam.FlatMap(_with_plan, step, file).with_output_types(output)

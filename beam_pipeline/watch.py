@@ -5,15 +5,16 @@ import time
 from dataclasses import replace
 from itertools import chain
 
-from ..engine.pack import Pack
+from ..corpus import storage
+from ..corpus.inputs import Inputs, find_inputs
+from ..corpus.run_folder.folder import RunFolder
+from ..engine.packs.pack import Pack
 from ..schemas.errors import InputError, PronounRepairError
+from ..schemas.messages import notify
 from ..transforms.model_files import on_disk
-from . import storage
-from .folder import RunFolder
-from .index import files_of
-from .inputs import Found, find_inputs
-from .launch import Request, read_cast, run_once, tell
-from .runners import Runner
+from .launch import Reporter, RunOptions, read_cast, run_once
+from .planning.scan_cache import files_of
+from .runners.runner import Runner
 
 _LOCAL_SECONDS, _REMOTE_SECONDS = 5.0, 60.0
 # A round that failed is tried again after this many intervals, then twice as many, and so on.
@@ -22,21 +23,21 @@ _FIRST_RETRY, _LAST_RETRY = 12, 768
 _Stamps = dict[str, storage.Stamp]
 
 
-def watch(request: Request, runner: Runner, interval: float | None) -> None:
+def watch(options: RunOptions, runner: Runner, reporter: Reporter, interval: float | None) -> None:
     """Ends only by an interrupt, or by refusing to start."""
-    if request.dry_run or not runner.waits:
+    if options.dry_run or not runner.waits:
         raise InputError(
             "--watch waits for each round to end, so it can't go with --dry-run, --submit-only "
             "or a template. Leave one of them out, or start the run from a schedule."
         )
     interval = interval or (_LOCAL_SECONDS if runner.is_local else _REMOTE_SECONDS)
-    folder = RunFolder(storage.normalised(request.output))
-    folder.check(_find(request).paths)
-    read_cast(request.cast)
-    Pack.open(on_disk(request.settings))
+    folder = RunFolder(storage.normalised(options.output))
+    folder.check(_find(options).paths)
+    read_cast(options.cast)
+    Pack.open(on_disk(options.settings))
     with folder.lock():
-        tell([f"Watching {', '.join(request.inputs)} every {interval:g} s. Ctrl-C stops it."])
-        watcher = Watcher(request, runner, interval)
+        notify(f"Watching {', '.join(options.inputs)} every {interval:g} s. Ctrl-C stops it.")
+        watcher = Watcher(options, runner, reporter, interval)
         while True:
             watcher.look()
             time.sleep(interval)
@@ -45,8 +46,11 @@ def watch(request: Request, runner: Runner, interval: float | None) -> None:
 class Watcher:
     """A file has settled once it is the same at two looks, as text can't show that it is whole."""
 
-    def __init__(self, request: Request, runner: Runner, interval: float) -> None:
-        self._request, self._runner, self._interval = request, runner, interval
+    def __init__(
+        self, options: RunOptions, runner: Runner, reporter: Reporter, interval: float
+    ) -> None:
+        self._options, self._runner, self._interval = options, runner, interval
+        self._reporter = reporter
         self._seen: _Stamps | None = None
         # What the last round was given.
         self._taken: _Stamps = {}
@@ -60,16 +64,16 @@ class Watcher:
             self._look()
         except PronounRepairError as error:
             if str(error) != self._complaint:
-                tell([*f"error: {error}".split("\n"), "Still watching."])
+                notify(*f"error: {error}".split("\n"), "Still watching.")
             self._complaint = str(error)
 
     def _look(self) -> None:
-        request = self._request
-        found = _find(request)
-        files = {name: files_of(found, name) for name in found.paths}
-        with storage.reading(", ".join(request.inputs)):
-            recipe = _recipe_files(request)
-            now = storage.stamps([*chain(*files.values()), *recipe])
+        options = self._options
+        inputs = _find(options)
+        files = {name: files_of(inputs, name) for name in inputs.paths}
+        with storage.reading(", ".join(options.inputs)):
+            models = _model_files(options)
+            now = storage.stamps([*chain(*files.values()), *models])
         if self._seen is None:
             self._seen = {p: at for p, at in now.items() if at[1] < time.time() - self._interval}
         settled = {path: stamp for path, stamp in now.items() if self._seen.get(path) == stamp}
@@ -77,26 +81,26 @@ class Watcher:
 
         unsettled = [name for name, paths in files.items() if not settled.keys() >= set(paths)]
         is_news = settled.items() - self._taken.items() or self._taken.keys() - now.keys()
-        is_ready = len(unsettled) < len(found.paths) and now.keys() & recipe <= settled.keys()
+        is_ready = len(unsettled) < len(inputs.paths) and now.keys() & models <= settled.keys()
         if is_ready and (is_news or self._looks_to_retry <= 0):
             self._taken = settled
-            self._round(found, unsettled)
+            self._round(inputs, unsettled)
 
-    def _round(self, found: Found, unsettled: list[str]) -> None:
+    def _round(self, inputs: Inputs, unsettled: list[str]) -> None:
         self._complaint = ""
         self._looks_to_retry, self._patience = self._patience, min(2 * self._patience, _LAST_RETRY)
-        request, self._request = self._request, replace(self._request, force=False)
-        run_once(request, self._runner, found, unsettled=unsettled)
+        options, self._options = self._options, replace(self._options, force=False)
+        run_once(options, self._runner, self._reporter, inputs, unsettled=unsettled)
         self._patience, self._looks_to_retry = _FIRST_RETRY, math.inf
 
 
-def _find(request: Request) -> Found:
-    output = storage.normalised(request.output)
-    return find_inputs(request.inputs, output, request.reading, missing_ok=True)
+def _find(options: RunOptions) -> Inputs:
+    output = storage.normalised(options.output)
+    return find_inputs(options.inputs, output, options.reading, missing_ok=True)
 
 
-def _recipe_files(request: Request) -> set[str]:
+def _model_files(options: RunOptions) -> set[str]:
     """The files of the cast, the pack and the language model that the user gave."""
-    given = request.cast, request.settings.model, request.settings.lm
+    given = options.cast, options.settings.model, options.settings.lm
     paths = [storage.normalised(path) for path in given if path]
     return {*paths, *(storage.join(p, name) for p in paths for name in storage.names_under(p))}

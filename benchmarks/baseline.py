@@ -18,7 +18,7 @@ import torch
 from safetensors.torch import load_file
 from transformers import AutoModel, AutoTokenizer
 
-from pronoun_repair.engine.classifiers.sentence import CLASSES, WEIGHTS
+from pronoun_repair.engine.judges.classifiers.sentence import CLASSES, WEIGHTS
 from pronoun_repair.engine.slots import find_slots
 from pronoun_repair.training.planting import swapped
 

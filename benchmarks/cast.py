@@ -15,7 +15,7 @@ from typing import Any
 
 import pyarrow.parquet as pq
 
-from pronoun_repair.engine.editing import Editor
+from pronoun_repair.engine.editing.editor import Editor
 from pronoun_repair.schemas.cast import Cast, Member
 from pronoun_repair.schemas.persons import PERSON_OF
 from pronoun_repair.schemas.records import Excerpt, Line

@@ -22,6 +22,7 @@ from harness import (
     score_cells,
 )
 
+from pronoun_repair.engine.judges.cascade.judge import PackJudge
 from pronoun_repair.engine.stages import load_editor
 from pronoun_repair.evaluation.repair_score import Tally, tally_line
 
@@ -32,7 +33,7 @@ def main() -> None:
     args = arguments(__doc__).parse_args()
     model = Model(args.model, args.cache)
     model.cross_validate(documents(args.data, *ERROR_SETS))
-    docs, editor = documents(args.data, *WMT), load_editor(model.pack)
+    docs, editor = documents(args.data, *WMT), load_editor(PackJudge(model.pack).policy)
     gated = repair(docs, model.judge(docs, fitted_on=True), editor)
     model.remove_gate()
     ungated = repair(docs, model.judge(docs, fitted_on=True), editor)

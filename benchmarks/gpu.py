@@ -17,11 +17,11 @@ import torch
 import transformers
 from huggingface_hub import snapshot_download
 
-from pronoun_repair.engine.classifiers.backbone import Backbone
-from pronoun_repair.engine.classifiers.masked_word import ADAPTER
-from pronoun_repair.engine.classifiers.predictor import Predictor
-from pronoun_repair.engine.classifiers.prompts import MAX_TOKENS, Prompt, Prompter
-from pronoun_repair.engine.windows import Text, Window
+from pronoun_repair.engine.judges.classifiers.backbone import Backbone
+from pronoun_repair.engine.judges.classifiers.masked_word import ADAPTER
+from pronoun_repair.engine.judges.classifiers.predictor import Predictor
+from pronoun_repair.engine.judges.classifiers.prompts import MAX_TOKENS, Prompt, Prompter
+from pronoun_repair.engine.judges.windows import Text, Window
 
 ROOT = Path(__file__).parents[1]
 ENCODERS = {

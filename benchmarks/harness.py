@@ -10,19 +10,23 @@ from zlib import crc32
 
 import numpy as np
 
-from pronoun_repair.engine.classifiers.batching import Scorer
-from pronoun_repair.engine.classifiers.masked_word import SECOND_SPREADS, MaskedWordClassifier
-from pronoun_repair.engine.classifiers.prompts import Prompt
-from pronoun_repair.engine.classifiers.sentence import SentenceClassifier, overridden
-from pronoun_repair.engine.editing import Editor
-from pronoun_repair.engine.judge import Judge
-from pronoun_repair.engine.pack import Pack, digest
-from pronoun_repair.engine.windows import Window, cut_windows
+from pronoun_repair.engine.editing.editor import Editor
+from pronoun_repair.engine.excerpts import whole
+from pronoun_repair.engine.judges.cascade.cascade import Cascade
+from pronoun_repair.engine.judges.classifiers.batching import Scorer
+from pronoun_repair.engine.judges.classifiers.masked_word import (
+    SECOND_CHANNEL_STATS,
+    MaskedWordClassifier,
+)
+from pronoun_repair.engine.judges.classifiers.prompts import Prompt
+from pronoun_repair.engine.judges.classifiers.sentence import SentenceClassifier, overridden
+from pronoun_repair.engine.judges.windows import Window, cut_windows
+from pronoun_repair.engine.packs.pack import Pack, file_digest
 from pronoun_repair.evaluation.evaluate import Evaluation, ScoredLine, evaluate
 from pronoun_repair.schemas.records import Line, RepairedLine, Verdict
 from pronoun_repair.schemas.settings import Settings
 from pronoun_repair.training.cascade import Calibration
-from pronoun_repair.training.corpus import Document, read_documents, whole
+from pronoun_repair.training.corpus import Document, read_documents
 from pronoun_repair.training.dev_set import dev_cases
 from pronoun_repair.training.states import StateCache
 
@@ -93,10 +97,10 @@ class Model:
     def __init__(self, name: str, cache: Path) -> None:
         self.pack = pack = Pack.open(Settings(model=name))
         cache.mkdir(parents=True, exist_ok=True)
-        judge, weights = Judge.load(pack), min(pack.weights.glob("*.safetensors"))
-        self.first = Remembered(judge.classifier, cache, digest(weights), "states")
+        judge, weights = Cascade.load(pack), min(pack.weights.glob("*.safetensors"))
+        self.first = Remembered(judge.classifier, cache, file_digest(weights), "states")
         second = judge.second and Remembered(
-            judge.second, cache, digest(pack.weights / SECOND_SPREADS), "second-states"
+            judge.second, cache, file_digest(pack.weights / SECOND_CHANNEL_STATS), "second-states"
         )
         self._judge = replace(judge, classifier=self.first, second=second)
         self._manifests = [pack.manifest] * FOLDS

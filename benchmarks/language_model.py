@@ -16,9 +16,9 @@ from pathlib import Path
 import numpy as np
 import pyarrow.parquet as pq
 
-from pronoun_repair.engine.lm_file import KenLm, load_lm
-from pronoun_repair.engine.lm_filter import LmFilter
-from pronoun_repair.engine.lm_tokens import tokenise
+from pronoun_repair.engine.editing.lm_file import KenLm, load_lm
+from pronoun_repair.engine.editing.lm_filter import LmFilter
+from pronoun_repair.engine.editing.lm_tokens import tokenise
 from pronoun_repair.schemas.persons import PERSON_OF, PERSONS
 
 # The forms for I, for he, she and it, and for the rest.

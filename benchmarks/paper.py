@@ -22,14 +22,14 @@ from harness import (
 )
 from matplotlib.figure import Figure
 
-from pronoun_repair.engine.classifiers.attention import OneByOne
-from pronoun_repair.engine.classifiers.masked_word import MaskedWordClassifier
-from pronoun_repair.engine.classifiers.prompts import load_tokenizer
-from pronoun_repair.engine.classifiers.sentence import CLASSES, SentenceClassifier
-from pronoun_repair.engine.editing import Editor
-from pronoun_repair.engine.hub import ensure_encoder
-from pronoun_repair.engine.lm_filter import LmFilter
-from pronoun_repair.engine.windows import Window
+from pronoun_repair.engine.editing.editor import Editor
+from pronoun_repair.engine.editing.lm_filter import LmFilter
+from pronoun_repair.engine.judges.classifiers.attention import OneByOne
+from pronoun_repair.engine.judges.classifiers.masked_word import MaskedWordClassifier
+from pronoun_repair.engine.judges.classifiers.prompts import load_tokenizer
+from pronoun_repair.engine.judges.classifiers.sentence import CLASSES, SentenceClassifier
+from pronoun_repair.engine.judges.windows import Window
+from pronoun_repair.engine.packs.encoders import ensure_encoder
 from pronoun_repair.evaluation.classification import Classification, classification_metrics
 from pronoun_repair.schemas.persons import PERSONS
 from pronoun_repair.training.corpus import Document

@@ -22,8 +22,9 @@ from harness import (
     score_cells,
 )
 
-from pronoun_repair.engine.editing import Editor
+from pronoun_repair.engine.editing.editor import Editor
 from pronoun_repair.engine.gender import OTHER_GENDER
+from pronoun_repair.engine.judges.cascade.judge import PackJudge
 from pronoun_repair.engine.stages import load_editor
 from pronoun_repair.evaluation.repair_score import persons_in, tally_line
 from pronoun_repair.schemas.persons import ROLES, Person
@@ -45,7 +46,7 @@ def main() -> None:
     for threshold in args.min_confidence:
         pack = replace(model.pack, settings=replace(model.pack.settings, min_confidence=threshold))
         print(f"\n# From a confidence of {pack.min_confidence}")
-        report(args, model, load_editor(pack))
+        report(args, model, load_editor(PackJudge(pack).policy))
 
 
 def report(args: Namespace, model: Model, editor: Editor) -> None:

@@ -33,7 +33,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pronoun_repair.training.build import build_pack
-from pronoun_repair.training.lm import build_lm
+from pronoun_repair.training.lm.build import build_lm
 from pronoun_repair.training.options import options_for
 
 DOCUMENT_LINES = 400
@@ -47,7 +47,7 @@ Check = tuple[bool, str]
 
 
 def make_pack(folder: Path) -> Path:
-    corpus = runpy.run_path(str(Path(__file__).parents[1] / "tests/corpus.py"))
+    corpus = runpy.run_path(str(Path(__file__).parents[1] / "tests/support/corpus.py"))
     folder.mkdir()
     lm = folder / "english.arpa"
     build_lm([row["reference"] for row in corpus["documents"](90)], lm, order=3)

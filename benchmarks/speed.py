@@ -163,7 +163,7 @@ def scores(output: Path) -> list[str]:
 def plain_loop(model: str, docs: list[Document]) -> Counter[str]:
     """The seconds of each stage of a Repairer whose models are loaded."""
     from pronoun_repair.engine import Repairer
-    from pronoun_repair.engine.classifiers.predictor import Predictor
+    from pronoun_repair.engine.judges.classifiers.predictor import Predictor
     from pronoun_repair.engine.stages import Engine
 
     seconds: Counter[str] = Counter()

@@ -1,4 +1,7 @@
-"""Table 1 and Figure 1 of Novák (2016) on TED talks, with XLM-R added. See docs/wmt16.md."""
+"""Table 1 and Figure 1 of Novák (2016) on TED talks, with XLM-R added.
+
+See docs/research/wmt16.md.
+"""
 
 import argparse
 import gc
@@ -17,23 +20,24 @@ import matplotlib.pyplot as plt
 import numpy as np
 from harness import print_table
 
-from pronoun_repair.engine.hub import ensure_encoder
-from pronoun_repair.engine.wmt16.cases import Case, find_cases
-from pronoun_repair.engine.wmt16.gap_encoder import GapEncoder, GapPrompter, measure_spreads
-from pronoun_repair.engine.wmt16.gap_lm import GapLm
-from pronoun_repair.engine.wmt16.predictor import Predictor, filler_classes
-from pronoun_repair.engine.wmt16.syntax import Parser, Sentence, Tokens
-from pronoun_repair.engine.wmt16.task_file import write_task_file
+from pronoun_repair.engine.packs.encoders import ensure_encoder
 from pronoun_repair.evaluation.classification import Classification
-from pronoun_repair.evaluation.wmt16.score import score_classes
-from pronoun_repair.schemas.pack import MANIFEST, Encoder, TaskManifest
-from pronoun_repair.schemas.wmt16.task import DIRECTIONS, DirectionName, Language, TaskLine
-from pronoun_repair.training.wmt16.build import build_lines
-from pronoun_repair.training.wmt16.examples import Example, encoder_sample, examples_of
-from pronoun_repair.training.wmt16.parallel import AlignedLine, read_aligned
-from pronoun_repair.training.wmt16.search import Model, fit, predicted, search
-from pronoun_repair.training.wmt16.target_lm import build_target_lm, choose_fillers, held_out_scores
-from pronoun_repair.training.wmt16.train import LM, save_linear
+from pronoun_repair.schemas.pack import MANIFEST, Encoder
+from pronoun_repair.wmt16.cases import Case, find_cases
+from pronoun_repair.wmt16.gap_encoder import GapEncoder, GapPrompter, measure_spreads
+from pronoun_repair.wmt16.gap_lm import GapLm
+from pronoun_repair.wmt16.manifest import TaskManifest
+from pronoun_repair.wmt16.predictor import Predictor, filler_classes
+from pronoun_repair.wmt16.score import score_classes
+from pronoun_repair.wmt16.syntax import Parser, Sentence, Tokens
+from pronoun_repair.wmt16.task import DIRECTIONS, DirectionName, Language, TaskLine
+from pronoun_repair.wmt16.task_file import write_task_file
+from pronoun_repair.wmt16.training.build import build_lines
+from pronoun_repair.wmt16.training.examples import Example, encoder_sample, examples_of
+from pronoun_repair.wmt16.training.parallel import AlignedLine, read_aligned
+from pronoun_repair.wmt16.training.search import Model, fit, predicted, search
+from pronoun_repair.wmt16.training.target_lm import build_target_lm, choose_fillers, held_out_scores
+from pronoun_repair.wmt16.training.train import LM, save_linear
 
 XLM_R = Encoder(name="FacebookAI/xlm-roberta-base")
 # Macro recall and accuracy on the task's dev set, then on its test set.

@@ -4,10 +4,12 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from ..schemas.cast import read_cast
+from ..schemas.cast import Cast, as_cast
+from ..schemas.cells import label, to_line
 from ..schemas.errors import InputError
-from ..schemas.records import Excerpt, Line, RepairedLine
-from ..schemas.settings import OPENING_LINES, Settings
+from ..schemas.records import RepairedLine
+from ..schemas.settings import Settings
+from .excerpts import whole
 from .stages import Engine
 
 
@@ -22,15 +24,10 @@ class Repairer:
         self,
         model: str | os.PathLike[str] = "default",
         *,
-        cast: str | os.PathLike[str] | None = None,
+        cast: Cast | str | os.PathLike[str] | None = None,
         **settings: Any,
     ) -> None:
-        settings = {
-            k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in settings.items()
-        }
-        self._engine = Engine(
-            Settings(model=os.fspath(model), **settings), None if cast is None else read_cast(cast)
-        )
+        self._engine = Engine(Settings(model=os.fspath(model), **settings), as_cast(cast))
 
     def repair(
         self,
@@ -50,7 +47,5 @@ class Repairer:
                     f"There are {len(sources)} sources but {len(column)} {name}. "
                     "Give one of each for every line."
                 )
-        lines = [Line(*fields) for fields in zip(sources, translations, speakers, strict=True)]
-        return self._engine.repair([Excerpt(lines, opening=lines[:OPENING_LINES], doc_id=doc_id)])[
-            0
-        ]
+        lines = list(map(to_line, sources, translations, speakers))
+        return self._engine.repair([whole(lines, label(doc_id))])[0]

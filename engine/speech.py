@@ -10,20 +10,18 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ..schemas.records import Line
+from .languages import SOURCE_LETTER, in_any_language
 from .markup import LINE_BREAK, MARKUP, strip_markup
 
 DASH = r"(?:[-‐‑–—―－]|>>|≫)"
-JAPANESE = re.compile("[ぁ-ヿ一-鿿ｦ-ﾟ]")
 VOICE = re.compile(r"<v(?:\.[^\s<>]*)?[ \t]+([^<>]+)>")
 RUBY = re.compile(r"<(r[tp])\b[^<>]*>[^<]*(?:</\1>)?", re.I)
 
 _WORTH_A_LOOK = re.compile(r"[(\[（［【〔《<{\\:：*≫]")
 _SUBTITLE = re.compile(r"</?(?:[ibuvc]|font|ruby)\b[^<>]*>|\{\\|\\N|^[-–—] ?[A-Z(\[]", re.M)
 
-_AFTER_KANJI = "(?<=[一-鿿々〆ヶ])"
-_FURIGANA = re.compile(rf"{_AFTER_KANJI}[(（《][ぁ-ヿ 　]+[)）》]|｜(?=[^｜《]{{1,12}}《)")
-# In prose, katakana is a gloss, and so is the reading of the headword that an article opens with.
-_PROSE_FURIGANA = re.compile(rf"{_AFTER_KANJI}[(（《][ぁ-ゖー]+[)）》](?!とは|は[、，])")
+_READING = re.compile(in_any_language("reading"))
+_PROSE_READING = re.compile(in_any_language("prose_reading"))
 _LONGEST_CUE = 40
 
 _BRACKETED = re.compile(
@@ -33,19 +31,19 @@ _BRACKETED = re.compile(
 _SOUND = re.compile(
     r"(?:\w+ ){0,2}(?:(?:sigh|laugh|chuckl|giggl|cough|gasp|sob|groan|grunt|sniffl|scoff|scream"
     r"|whisper|exhal|inhal)(?:e?s|b?ing)|cries|laughter|applause|clears \w+ throat)(?: \w+){0,2}"
-    r"|.{0,8}(?:[たタ溜]め?息|[笑泣鳴]き?い?声|[のるくむす足物]音|悲鳴|拍手|[せ咳]き?払い)|[苦爆]?笑い?|泣",
+    f"|{in_any_language('sound')}",
     re.I,
 )
-_NO_NAME = re.compile(r"[、。！？!?…]|(?:音|音楽|息|[きいび歓]声|ベル|チャイム|ノック|BGM)$")
-_WHOSE_VOICE = re.compile(r"の(?:心の)?声$")
+_NO_NAME = re.compile(f"[、。！？!?…]|{in_any_language('not_a_name')}")
+_WHOSE_VOICE = re.compile(in_any_language("voice_suffix"))
 # Captions and labels are a few words, with no stop and nothing in the past tense.
 _BRIEF = re.compile(r"[A-Za-z'’-]+(?: [A-Za-z'’-]+){0,5}(?: \d)?")
-_BRIEF_JAPANESE = re.compile(r"[^\W\d](?:[^\W\d]|[・･ 　]){0,11}\d?")
+_BRIEF_SOURCE = re.compile(r"[^\W\d](?:[^\W\d]|[・･ 　]){0,11}\d?")
 _NARRATES = re.compile(r"\b(?:was|were|had|did|is|are|has|\w{3,}ed)\b")
 
 _ROW_OPENS = re.compile(rf"(?:^|\n)\s*+{DASH}?\s*+\Z")
 _SENTENCE_OPENS = re.compile(rf"[.!?。！？…♪:][\"”」]?\s*+{DASH}?\s*+\Z")
-_GOES_ON = re.compile(r"\s*[a-z,.;、。]|[はがをにのとで][、，]")
+_GOES_ON = re.compile(rf"\s*[a-z,.;、。]|{in_any_language('goes_on')}")
 _LABEL = re.compile(
     rf"(?:^|(?<=[.!?] ))(?:[^\S\n]|{DASH})*+"
     r"(?P<name>[A-ZÀ-Þ][\w.'’-]{0,20}(?: [A-ZÀ-Þ#\d&][\w.'’-]{0,20}){0,3}"
@@ -55,7 +53,7 @@ _LABEL = re.compile(
 )
 _NO_LABEL = re.compile(
     r"\b(?:I|you|he|she|it|we|they|note|notice|warning|caution|update|important|p\.?s|n\.?b|source"
-    r"|photo|chapter|episode|part|step)\b|^(?:注|注意|出典|写真)$",
+    rf"|photo|chapter|episode|part|step)\b|{in_any_language('heading')}",
     re.I,
 )
 
@@ -103,7 +101,7 @@ def spoken(line: Line) -> Line:
 def asides(text: str, subtitle: bool) -> list[Aside]:
     """Those of a text without markup, in order. None overlaps another."""
     found: list[Aside] = []
-    for finder in (_furigana, _labels, _brackets, _labels):
+    for finder in (_readings, _labels, _brackets, _labels):
         for aside in finder(text, subtitle):
             found = [old for old in found if not aside.start <= old.start < aside.end]
             found.append(aside)
@@ -125,9 +123,9 @@ def _blanked(text: str, aside: Aside, mark: str = "") -> str:
     return text[: aside.start] + mark.ljust(aside.end - aside.start) + text[aside.end :]
 
 
-def _furigana(text: str, subtitle: bool) -> Iterator[Aside]:
-    if subtitle or len(_PROSE_FURIGANA.sub("", text)) <= _LONGEST_CUE:
-        for found in (_FURIGANA if subtitle else _PROSE_FURIGANA).finditer(text):
+def _readings(text: str, subtitle: bool) -> Iterator[Aside]:
+    if subtitle or len(_PROSE_READING.sub("", text)) <= _LONGEST_CUE:
+        for found in (_READING if subtitle else _PROSE_READING).finditer(text):
             yield Aside(*found.span())
 
 
@@ -136,7 +134,7 @@ def _labels(text: str, subtitle: bool) -> Iterator[Aside]:
         return
     for found in _LABEL.finditer(text):
         name, start = found["name"], found.start("name")
-        capitals = name.isupper() and len(name) > 1 and not JAPANESE.search(name)
+        capitals = name.isupper() and len(name) > 1 and not SOURCE_LETTER.search(name)
         signs = capitals + subtitle + bool(_ROW_OPENS.search(text[:start]))
         if signs >= 2 and not _NO_LABEL.search(name):
             yield Aside(start, found.end(), name.title() if capitals else name)
@@ -146,7 +144,7 @@ def _brackets(text: str, subtitle: bool) -> Iterator[Aside]:
     for found in _BRACKETED.finditer(text):
         inside, mark = " ".join(found[0][1:-1].split()), found[0][0]
         before, after = text[: found.start()], text[found.end() :]
-        japanese = bool(JAPANESE.search(inside))
+        in_source = bool(SOURCE_LETTER.search(inside))
         opens_row = bool(_ROW_OPENS.search(before))
         apart = (opens_row or _SENTENCE_OPENS.search(before)) and not _GOES_ON.match(after)
         if _SOUND.fullmatch(inside):
@@ -156,15 +154,15 @@ def _brackets(text: str, subtitle: bool) -> Iterator[Aside]:
         else:
             if subtitle:
                 hidden = apart or opens_row or mark in "[［" or inside.isupper()
-            elif japanese:
-                hidden = apart and opens_row and mark in "(（" and _BRIEF_JAPANESE.fullmatch(inside)
+            elif in_source:
+                hidden = apart and opens_row and mark in "(（" and _BRIEF_SOURCE.fullmatch(inside)
             else:
                 brief = _BRIEF.fullmatch(inside) and not _NARRATES.search(inside)
                 hidden = apart and mark in "([" and brief
             if not hidden:
                 continue
             # Without a colon, an English name can't be told from a sound.
-            is_label = japanese and opens_row and after.strip() and not _NO_NAME.search(inside)
+            is_label = in_source and opens_row and after.strip() and not _NO_NAME.search(inside)
             name = _WHOSE_VOICE.sub("", inside.replace(" ", "")) if is_label else None
             aside = Aside(*found.span(), name)
         text = _blanked(text, aside)

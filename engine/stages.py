@@ -1,111 +1,89 @@
-"""The three stages of a repair: window, classify, edit."""
+"""The two stages of a repair: a judge gives verdicts, and the editor turns them into edits."""
 
-import logging
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 from ..schemas.cast import Cast
-from ..schemas.errors import ModelError, PronounRepairError
-from ..schemas.records import Excerpt, RepairedLine, SkipReason, Verdict
+from ..schemas.errors import ModelError
+from ..schemas.records import Excerpt, RepairedLine
 from ..schemas.settings import Settings
-from .classifiers.loading import Host, here
-from .judge import Judge
-from .pack import Pack
-from .passages import lines_to_judge
-from .windows import Text, Window, cut_windows
+from .judges.cascade.judge import PackJudge
+from .judges.classifiers.loading import Host, here
+from .judges.protocol import EditPolicy, Judge, Judgement
+from .packs.code import EDITING, code_digest
+from .packs.pack import Pack, file_digest
+from .packs.spacy_model import ensure_parser
 
 if TYPE_CHECKING:
-    from .editing import Editor
+    from .editing.editor import Editor
 
-_log = logging.getLogger(__name__)
-# Tells a bad line from a broken model: this window must always score.
-_CANARY = Window(Text("1", "He left."))
-
-
-@dataclass(frozen=True)
-class Windowed:
-    """Here and in Scored, keys are indices into `excerpt.with_context`."""
-
-    excerpt: Excerpt
-    windows: dict[int, Window]
-
-
-@dataclass(frozen=True)
-class Scored:
-    excerpt: Excerpt
-    verdicts: dict[int, list[Verdict] | SkipReason]
+# Their releases may parse, inflect or score a line differently.
+_LIBRARIES = ("spacy", "lemminflect", "kenlm")
 
 
 class Engine:
     """Loads each model when a line first needs it. Threads may share one."""
 
     def __init__(self, settings: Settings, cast: Cast | None = None, host: Host = here) -> None:
-        self._pack, self._cast, self._host = Pack.open(settings), cast, host
-        self._judge: Judge | None = None
+        self._settings, self._cast = settings, cast
+        self.judge: Judge = PackJudge(Pack.open(settings), host)
         self._editor: Editor | None = None
-        self._judging, self._editing = threading.Lock(), threading.Lock()
+        self._editing = threading.Lock()
 
     def repair(self, excerpts: Sequence[Excerpt]) -> list[list[RepairedLine]]:
-        windowed = [self.window(excerpt) for excerpt in excerpts]
-        return [self.edit(scored) for scored in self.classify(windowed)]
+        """For each excerpt, one result for each of its own lines."""
+        return list(map(self.edit, excerpts, self.judge.judge(excerpts)))
 
-    def window(self, excerpt: Excerpt) -> Windowed:
-        return Windowed(excerpt, cut_windows(excerpt, *self._pack.context, lines_to_judge(excerpt)))
-
-    def classify(self, batch: Sequence[Windowed]) -> list[Scored]:
-        windows = [window for windowed in batch for window in windowed.windows.values()]
-        results = iter(self._verdicts(windows) if windows else ())
-        return [Scored(w.excerpt, {index: next(results) for index in w.windows}) for w in batch]
-
-    def _verdicts(self, windows: Sequence[Window]) -> list[list[Verdict] | SkipReason]:
-        with self._judging:
-            self._judge = self._judge or Judge.load(self._pack, self._host)
-            return _isolating(self._judge, windows)
-
-    def edit(self, scored: Scored) -> list[RepairedLine]:
-        excerpt = scored.excerpt
-        results = [scored.verdicts.get(index, []) for index in range(len(excerpt.with_context))]
+    def edit(self, excerpt: Excerpt, judgement: Judgement) -> list[RepairedLine]:
+        verdicts = [judgement.verdicts.get(n, []) for n in range(len(excerpt.with_context))]
         with self._editing:
-            self._editor = self._editor or load_editor(self._pack, self._cast)
-            lines = self._editor.edit(excerpt, [[] if isinstance(r, str) else r for r in results])
+            self._editor = self._editor or load_editor(
+                self.judge.policy, self._settings.spacy_model, self._cast
+            )
+            lines = self._editor.edit(excerpt, verdicts)
         return [
-            replace(line, skip_reason=result)
-            if isinstance(result, str) and not line.edits
+            replace(line, skip_reason=judgement.skipped[index])
+            if index in judgement.skipped and not line.edits
             else line
-            for line, result in zip(lines, results[len(excerpt.before) :], strict=False)
+            for index, line in enumerate(lines, len(excerpt.before))
         ]
 
+    def prepare(self) -> None:
+        """Fetches the models that are missing, so that workers don't race to."""
+        self.judge.prepare()
+        ensure_parser(self._settings.spacy_model)
 
-def _isolating(judge: Judge, windows: Sequence[Window]) -> list[list[Verdict] | SkipReason]:
-    """Halves a batch that fails until the line at fault stands alone."""
-    try:
-        return ["too_long" if found is None else found for found in judge.judge(windows)]
-    except PronounRepairError:
-        raise
-    except Exception:
-        if len(windows) > 1:
-            half = len(windows) // 2
-            return _isolating(judge, windows[:half]) + _isolating(judge, windows[half:])
-        _log.debug("A line can't be classified", exc_info=True)
-    try:
-        judge.check(_CANARY)
-    except Exception as error:
-        raise ModelError(
-            f"The classifier fails on every line ({error!r}). Check the pack and the device."
-        ) from error
-    return ["error"]
+    def fingerprint(self, machine: str | None = None) -> dict[str, str]:
+        """By name, the models and the code that results depend on. It loads no model.
+
+        `machine` is the architecture of the processor that repairs, if that is not this one.
+        """
+        parts = {}
+        if lm := self.judge.policy.lm:
+            if not lm.is_file():
+                raise ModelError(f"The language model {lm} is not a file. Check the path.")
+            parts["lm"] = file_digest(lm)
+        return {
+            **self.judge.fingerprint(machine),
+            **parts,
+            "parser": file_digest(ensure_parser(self._settings.spacy_model)),
+            "code": code_digest(*EDITING),
+            "libraries": ", ".join(f"{name} {version(name)}" for name in _LIBRARIES),
+        }
 
 
-def load_editor(pack: Pack, cast: Cast | None = None) -> "Editor":
-    from .editing import Editor
-    from .lm_filter import LmFilter
+def load_editor(
+    policy: EditPolicy, spacy_model: str | None = None, cast: Cast | None = None
+) -> "Editor":
+    from .editing.editor import Editor
+    from .editing.lm_filter import LmFilter
 
-    neutral = pack.manifest.lm is None or pack.manifest.lm.neutral
     return Editor(
-        spacy_model=pack.settings.spacy_model,
-        min_confidence=pack.min_confidence,
-        lm_filter=pack.lm_path and LmFilter(pack.lm_path, pack.lm_threshold, neutral=neutral),
+        spacy_model=spacy_model,
+        min_confidence=policy.min_confidence,
+        lm_filter=policy.lm and LmFilter(policy.lm, policy.lm_threshold, neutral=policy.lm_neutral),
         cast=cast,
     )

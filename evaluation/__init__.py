@@ -1,1 +1,1 @@
-"""Scores and reports on runs."""
+"""Scores a run against references."""

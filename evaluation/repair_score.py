@@ -32,7 +32,7 @@ class Tally(NamedTuple):
 
 @dataclass(frozen=True)
 class RepairScore:
-    """docs/evaluating.md defines the figures. A ratio with nothing to divide by is 0."""
+    """docs/reference/evaluating.md defines the figures. A ratio with nothing to divide by is 0."""
 
     lines: int
     changed: int

@@ -1,4 +1,4 @@
-"""The cast file, in which a user declares people and their pronouns. See docs/cast.md."""
+"""The cast file, in which a user declares people and their pronouns. See docs/reference/cast.md."""
 
 import hashlib
 import io
@@ -60,6 +60,11 @@ class Cast:
         for member in self.members:
             groups.setdefault(member.doc_id, []).append(member)
         return groups
+
+
+def as_cast(cast: Cast | str | PathLike[str] | None) -> Cast | None:
+    """What a `cast=` argument stands for."""
+    return cast if cast is None or isinstance(cast, Cast) else read_cast(cast)
 
 
 def read_cast(path: str | PathLike[str]) -> Cast:

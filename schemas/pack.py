@@ -1,7 +1,4 @@
-"""The manifest of a model pack, `pack.json`, and the file of a language's pronouns.
-
-A pack repairs translations (Manifest) or predicts the WMT16 task's pronouns (TaskManifest).
-"""
+"""The manifest of a model pack, `pack.json`, and the file of a language's pronouns."""
 
 import re
 from typing import Annotated, Literal, Self
@@ -10,7 +7,6 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from .persons import PERSONS, Person
 from .settings import MAX_CONTEXT_LINES
-from .wmt16.task import DIRECTIONS, DirectionName
 
 MANIFEST = "pack.json"
 PACK_FORMAT = 1
@@ -86,14 +82,16 @@ class TrainingData(_Strict):
     use: Literal["training", "calibration"]
 
 
-class _AnyManifest(_Strict):
+class BaseManifest(_Strict):
+    """What a pack that repairs translations shares with one for the WMT16 task."""
+
     format: Literal[1] = PACK_FORMAT
     licence: str = "unstated"
     data: tuple[TrainingData, ...] = ()
     training: dict[str, int | float] = {}
 
 
-class Manifest(_AnyManifest):
+class Manifest(BaseManifest):
     classifier: ClassifierKind
     source_language: str
     target_language: Literal["en"] = "en"
@@ -118,25 +116,4 @@ class Manifest(_AnyManifest):
         cascades = self.gate or self.second_opinion
         if cascades and not (self.classifier == "masked-word" and self.decision is not None):
             raise ValueError("gate and second_opinion need masked-word and a decision")
-        return self
-
-
-class TaskManifest(_AnyManifest):
-    """A baseline takes the likeliest of `fillers`, by the encoder if it has one, else by `lm`."""
-
-    task: Literal["wmt16"]
-    classifier: Literal["linear", "baseline"]
-    direction: DirectionName
-    fillers: tuple[str, ...]
-    """The direction's pronouns, then the commonest words of the class OTHER."""
-    lm: FileName | None = None
-    encoder: Encoder | None = None
-
-    @model_validator(mode="after")
-    def _is_usable(self) -> Self:
-        pronouns = DIRECTIONS[self.direction].target_pronouns
-        if self.fillers[: len(pronouns)] != pronouns or len(self.fillers) == len(pronouns):
-            raise ValueError(f"fillers must be {', '.join(pronouns)} and at least one more")
-        if not self.lm and not (self.classifier == "baseline" and self.encoder):
-            raise ValueError("lm is missing")
         return self

@@ -1,4 +1,7 @@
-"""A reviewer's decisions: their file, and what they do to an edit. See docs/reviewing.md."""
+"""A reviewer's decisions: their file, and what they do to an edit.
+
+See docs/reference/reviewing.md.
+"""
 
 import json
 from collections import Counter

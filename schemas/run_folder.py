@@ -1,7 +1,8 @@
-"""The formats stored in a run folder. docs/run-folder.md describes them."""
+"""The formats stored in a run folder. docs/reference/run-folder.md describes them."""
 
 import json
 from collections import Counter
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, Literal, Self
 
@@ -40,6 +41,13 @@ class Counts(BaseModel):
     @property
     def change_rate(self) -> float:
         return round(self.lines_changed / max(self.lines, 1), 6)
+
+    @staticmethod
+    def total(parts: "Iterable[Counts]") -> "Counts":
+        counts = Counts()
+        for part in parts:
+            counts.add(part)
+        return counts
 
     def add(self, other: "Counts") -> None:
         self.documents += other.documents
@@ -105,8 +113,8 @@ class Stats(Counts, _Stored):
     lines_per_second: float
 
 
-class Recipe(BaseModel):
-    """What a run was asked to do with its inputs."""
+class RunConfig(BaseModel):
+    """The options and models that a run used, as its manifest records them."""
 
     package_version: str
     model: dict[str, str]
@@ -118,7 +126,7 @@ class Recipe(BaseModel):
 
 
 class Shard(BaseModel):
-    """`current` is false for one that an earlier run left and the last run did not vouch for."""
+    """`current` is false for one that an earlier run left, and the last run did not check."""
 
     fingerprint: str
     input: str
@@ -127,7 +135,7 @@ class Shard(BaseModel):
     current: bool
 
 
-class Manifest(Recipe, _Stored):
+class Manifest(RunConfig, _Stored):
     """`shards` is by relative path, and is empty until the run has finished."""
 
     shards: dict[str, Shard] = Field(default_factory=dict)

@@ -1,5 +1,6 @@
 """What a user can set about a repair."""
 
+import os
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -10,6 +11,9 @@ MAX_CONTEXT_LINES = 16
 OPENING_LINES = 6
 # A sentence over more lines than this is repaired line by line.
 MAX_SENTENCE_LINES = 3
+
+# The settings that may name a file or a folder.
+PATH_SETTINGS = ("model", "encoder", "second_encoder", "spacy_model", "lm")
 
 
 class Margins(NamedTuple):
@@ -22,7 +26,7 @@ class Margins(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """None takes the pack's own value."""
+    """None takes the pack's own value. A path may be given as a string or a `Path`."""
 
     model: str = "default"
     encoder: str | None = None
@@ -38,6 +42,9 @@ class Settings:
     batch_tokens: int | None = None
 
     def __post_init__(self) -> None:
+        for name, value in list(vars(self).items()):
+            if isinstance(value, os.PathLike):
+                object.__setattr__(self, name, os.fspath(value))
         for name, low, high in (
             ("left_context", 0, MAX_CONTEXT_LINES),
             ("right_context", 0, MAX_CONTEXT_LINES),

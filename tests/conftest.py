@@ -1,9 +1,10 @@
 import pytest
-from corpus import documents, write_documents
 
 from pronoun_repair.training.build import build_pack
-from pronoun_repair.training.lm import build_lm
+from pronoun_repair.training.lm.build import build_lm
 from pronoun_repair.training.options import options_for
+
+from support.corpus import documents, write_documents
 
 
 @pytest.fixture(scope="session")
@@ -30,6 +31,6 @@ def tiny_pack(tmp_path_factory, tiny_corpus):
 
 @pytest.fixture(scope="session")
 def roberta(tmp_path_factory):
-    from encoders import tiny_roberta
+    from support.encoders import tiny_roberta
 
     return tiny_roberta(tmp_path_factory.mktemp("roberta"))

@@ -2,15 +2,13 @@ import shutil
 import subprocess
 import sys
 import zipfile
-from pathlib import Path
 
-ROOT = Path(__file__).parents[1]
-FOLDERS = ("beam_pipeline", "engine", "evaluation", "schemas", "training", "transforms")
+from support import LAYERS, ROOT
 
 
 def test_the_wheel_holds_every_module_and_pack(tmp_path):
     source = tmp_path / "source"
-    for folder in FOLDERS:
+    for folder in LAYERS:
         shutil.copytree(
             ROOT / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__")
         )

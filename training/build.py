@@ -3,18 +3,20 @@
 import hashlib
 import shutil
 import tempfile
-import tomllib
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from ..engine.classifiers.linear import WEIGHTS as LINEAR
-from ..engine.classifiers.linear import LinearClassifier
-from ..engine.hub import ensure_encoder
-from ..engine.judge import Judge
-from ..engine.pack import digest
+from ..engine.judges.cascade.cascade import Cascade
+from ..engine.judges.classifiers.linear import WEIGHTS as LINEAR
+from ..engine.judges.classifiers.linear import LinearClassifier
+from ..engine.languages import LANGUAGES
+from ..engine.languages.profile import read_pronouns
+from ..engine.packs.encoders import ensure_encoder
+from ..engine.packs.pack import file_digest
 from ..schemas.errors import InputError
+from ..schemas.files import atomic_file
 from ..schemas.pack import (
     MANIFEST,
     Encoder,
@@ -31,7 +33,6 @@ from .dev_set import dev_cases, hold_out
 from .linear import train_linear
 from .options import Options
 
-LANGUAGES = Path(__file__).parent / "languages"
 # The second encoder reads fewer earlier lines than the first, and adds the later ones.
 _SECOND_CONTEXT = 2
 _FREE = """max_minutes min_confidence speech_caution gate_threshold second_encoder second_threshold
@@ -76,7 +77,7 @@ def build_pack(
                 _trained_by(options),
                 pronouns.model_dump_json(),
                 not dev_files,
-                [*map(digest, files)],
+                [*map(file_digest, files)],
             )
             run.mkdir(exist_ok=True)
             manifest = _train(corpora, dev, _untrained(options, data, folder), options, run, folder)
@@ -136,7 +137,7 @@ def _train(
     checkpoint, pronouns = run / "checkpoint.pt", manifest.source_pronouns
     encoder = options.encoder and ensure_encoder(options.encoder)
     if options.classifier == "sentence" and encoder:
-        from ..engine.classifiers.sentence import CLASSES
+        from ..engine.judges.classifiers.sentence import CLASSES
         from .sentence import train_sentence
 
         documents = [document for corpus in corpora for document in corpus]
@@ -152,11 +153,11 @@ def _train(
         raise InputError("No line of the dev set has an English pronoun. Give --dev more text.")
     if not (run / LINEAR).exists():
         train_linear(corpora, pronouns, options, folder)
-        shutil.copyfile(folder / LINEAR, run / "partial")
-        (run / "partial").replace(run / LINEAR)
+        with atomic_file(run / LINEAR) as file:
+            file.write((folder / LINEAR).read_bytes())
     shutil.copyfile(run / LINEAR, folder / LINEAR)
     linear = LinearClassifier(folder)
-    judge = Judge(manifest, linear, linear)
+    judge = Cascade(manifest, linear, linear)
     if encoder:
         from .masked_word import MaskedWordTrainer, second_classifier
 
@@ -173,14 +174,10 @@ def _train(
 
 
 def source_pronouns(options: Options) -> SourcePronouns:
-    bundled = {path.stem: path for path in LANGUAGES.glob("*.toml")}
-    path = options.source_pronouns or bundled.get(options.source_language)
-    try:
-        return SourcePronouns(**tomllib.loads(path.read_text("utf-8-sig")) if path else {})
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"{path} is not a file of source pronouns ({error}). Follow {LANGUAGES / 'ja.toml'}."
-        ) from error
+    if options.source_pronouns:
+        return read_pronouns(options.source_pronouns)
+    language = LANGUAGES.get(options.source_language)
+    return language.pronouns if language else SourcePronouns()
 
 
 def _trained_by(options: Options) -> dict[str, Any]:

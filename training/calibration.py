@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import minimize
 
-from ..engine.classifiers.linear import log_softmax
-from ..engine.evidence import Scores, evidence
-from ..engine.windows import Window, cut_windows
+from ..engine.excerpts import whole
+from ..engine.judges.cascade.evidence import Scores, evidence
+from ..engine.judges.classifiers.linear import log_softmax
+from ..engine.judges.windows import Window, cut_windows
 from ..schemas.pack import SourcePronouns
 from ..schemas.records import Line
-from .corpus import whole
 from .labels import exact_support, support
 
 _PENALTY = 2.0

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..engine.classifiers.batching import Scorer
-from ..engine.decision import doubt, rival
-from ..engine.evidence import Scores
-from ..engine.judge import Judge, linear_scores, widened
-from ..engine.windows import Window
+from ..engine.judges.cascade.cascade import Cascade, linear_scores, widened
+from ..engine.judges.cascade.decision import doubt, rival
+from ..engine.judges.cascade.evidence import Scores
+from ..engine.judges.classifiers.batching import Scorer
+from ..engine.judges.windows import Window
 from ..schemas.errors import InputError
 from ..schemas.pack import Manifest
 from .calibration import Case, Table, fit, predict, tabulate
@@ -21,7 +21,7 @@ _NEAR = 2 / 3
 class Calibration:
     """Scores the cases once, for any number of fits. The judge's own weights play no part."""
 
-    def __init__(self, judge: Judge, cases: Sequence[Case]) -> None:
+    def __init__(self, judge: Cascade, cases: Sequence[Case]) -> None:
         assert judge.linear
         self._manifest, self._cases = judge.manifest, cases
         cheap = {n: linear_scores(case.window, judge.linear) for n, case in enumerate(cases)}

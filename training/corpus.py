@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from ..schemas.cells import to_line
 from ..schemas.errors import InputError
-from ..schemas.records import Excerpt, Line
-from ..schemas.settings import MAX_CONTEXT_LINES, OPENING_LINES
+from ..schemas.records import Line
 from .files import PARQUET_SUFFIXES, find_files
 
 _COLUMNS = ("doc_id", "seq", "source", "reference", "translation", "speaker")
@@ -54,7 +54,9 @@ def read_documents(path: Path) -> list[Document]:
         rows[ids[row] or path.stem].append(row)
 
     def lines(column: str, chosen: list[int]) -> list[Line]:
-        return [Line(columns["source"][row], columns[column][row], speakers[row]) for row in chosen]
+        return [
+            to_line(columns["source"][row], columns[column][row], speakers[row]) for row in chosen
+        ]
 
     return [
         Document(
@@ -73,19 +75,6 @@ def _strings(table: pa.Table, name: str, path: Path) -> list[str | None]:
         raise InputError(
             f"Column {name!r} of {path} has type {table[name].type}. Store it as text."
         ) from error
-
-
-def whole(lines: list[Line]) -> Excerpt:
-    return Excerpt(lines, opening=lines[:OPENING_LINES])
-
-
-def around(lines: list[Line], index: int) -> Excerpt:
-    return Excerpt(
-        lines[index : index + 1],
-        lines[max(0, index - MAX_CONTEXT_LINES) : index],
-        lines[index + 1 : index + 1 + MAX_CONTEXT_LINES],
-        lines[:OPENING_LINES],
-    )
 
 
 def find_corpora(patterns: Iterable[str]) -> list[Path]:

@@ -6,12 +6,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from ..engine.excerpts import narrow, whole
 from ..engine.gender import OTHER_GENDER, stated_genders
+from ..engine.judges.windows import Text, Window, cut_windows
 from ..engine.slots import find_slots
-from ..engine.windows import Text, Window, cut_windows
 from ..schemas.pack import SourcePronouns
 from ..schemas.persons import PERSONS
-from .corpus import Document, around
+from ..schemas.settings import Settings
+from .corpus import Document
 from .planting import planted, swapped
 
 DROP_RATE = 0.65
@@ -28,10 +30,11 @@ def draw(
         for index, line in enumerate(document.references)
         if not line.skip_reason and (slots := find_slots(line.translation or ""))
     ]
+    margins = Settings().margins
     counts = Counter(person for _, _, persons in found for person in persons)
     found.sort(key=lambda f: rng.expovariate(min(counts[person] for person in f[2]) ** -balance))
     for lines, index, _ in found:
-        excerpt = around(lines, index)
+        excerpt = narrow(whole(lines), index, index + 1, margins)
         yield from cut_windows(excerpt, left, right, [len(excerpt.before)]).values()
 
 

@@ -9,7 +9,7 @@ from collections import Counter
 
 import numpy as np
 
-from ..engine.evidence import one_hot
+from ..engine.judges.cascade.evidence import one_hot
 from ..engine.slots import find_slots
 from ..schemas.persons import PERSON_OF
 from ..schemas.records import Slot

@@ -8,12 +8,13 @@ from pathlib import Path
 from safetensors.numpy import save_file
 from tqdm import tqdm
 
-from ..engine.classifiers.features import Features, opening_features, slot_features
-from ..engine.classifiers.linear import WEIGHTS
-from ..engine.windows import opening_of
+from ..engine.excerpts import whole
+from ..engine.judges.classifiers.features import Features, opening_features, slot_features
+from ..engine.judges.classifiers.linear import WEIGHTS
+from ..engine.judges.windows import opening_of
 from ..schemas.pack import SourcePronouns
 from ..schemas.persons import PERSONS
-from .corpus import Document, whole
+from .corpus import Document
 from .examples import augmented, draw, labels
 from .options import Options
 from .planting import main_gender

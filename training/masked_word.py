@@ -11,11 +11,11 @@ from safetensors.torch import save_file
 from torch import Tensor
 from torch.nn import functional
 
-from ..engine.classifiers.adapter import Adapter
-from ..engine.classifiers.devices import choose_device
-from ..engine.classifiers.masked_word import ADAPTER, SECOND_SPREADS, SPREADS
-from ..engine.classifiers.predictor import Predictor
-from ..engine.classifiers.prompts import Prompt, Prompter
+from ..engine.judges.classifiers.adapter import Adapter
+from ..engine.judges.classifiers.devices import choose_device
+from ..engine.judges.classifiers.masked_word import ADAPTER, CHANNEL_STATS, SECOND_CHANNEL_STATS
+from ..engine.judges.classifiers.predictor import Predictor
+from ..engine.judges.classifiers.prompts import Prompt, Prompter
 from ..schemas.errors import InputError
 from ..schemas.pack import SourcePronouns
 from ..schemas.persons import PERSONS
@@ -89,7 +89,7 @@ class MaskedWordTrainer:
         save_file(
             {k: v.half().cpu() for k, v in self.adapter.state_dict().items()}, output / ADAPTER
         )
-        shutil.copyfile(self._cache / SPREADS, output / SPREADS)
+        shutil.copyfile(self._cache / CHANNEL_STATS, output / CHANNEL_STATS)
         return seen
 
     @property
@@ -104,12 +104,12 @@ def second_classifier(
     options: Options,
     output: Path,
 ) -> CachedClassifier:
-    """The second encoder is not trained. It needs the corpora only for its spreads."""
+    """The second encoder is not trained. It needs the corpora only to measure its channels."""
     prompter = Prompter(encoder)
     examples = (examples_of(corpus, prompter, SourcePronouns(), options) for corpus in corpora)
     prompts = [prompt for found in examples for prompt, _ in islice(found, _SAMPLE_PER_FILE)]
     backbone = measured_backbone(encoder, choose_device(options.device), cache, prompts)
-    shutil.copyfile(cache / SPREADS, output / SECOND_SPREADS)
+    shutil.copyfile(cache / CHANNEL_STATS, output / SECOND_CHANNEL_STATS)
     predictor = Predictor(backbone, prompter.form_ids())
     states = StateCache(cache / f"top-{predictor.layers}", backbone, predictor.layers)
     return CachedClassifier(prompter, states, predictor.adapter)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..engine.pack import DEFAULT_LM_THRESHOLD
+from ..engine.packs.pack import DEFAULT_LM_THRESHOLD
 from ..schemas.errors import InputError
 from ..schemas.pack import ClassifierKind, Encoder
 from ..schemas.settings import Settings

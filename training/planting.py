@@ -45,7 +45,7 @@ def planted(text: str, rate: float, rng: random.Random) -> str:
 
 def with_wrong_subjects(lines: Sequence[Line], rate: float, seed: str) -> list[Line]:
     """Changes that share of the subjects, verbs and all, so that grammar gives nothing away."""
-    from ..engine.rewriter import rewrite  # It brings spaCy, which the rest does without.
+    from ..engine.rewriter import rewrite
 
     changed = []
     for number, line in enumerate(lines):

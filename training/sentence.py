@@ -10,10 +10,10 @@ from safetensors.torch import save_file
 from torch import Tensor
 from torch.nn import functional
 
-from ..engine.classifiers.batching import batches, default_budget
-from ..engine.classifiers.devices import choose_device
-from ..engine.classifiers.sentence import CLASSES, WEIGHTS, SentenceModel
-from ..engine.windows import Window
+from ..engine.judges.classifiers.batching import batches, default_budget
+from ..engine.judges.classifiers.devices import choose_device
+from ..engine.judges.classifiers.sentence import CLASSES, WEIGHTS, SentenceModel
+from ..engine.judges.windows import Window
 from ..schemas.errors import InputError
 from .corpus import Document
 from .examples import draw

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 from sklearn.linear_model import SGDClassifier
 
-from ..engine.classifiers.features import BUCKETS, Features
+from ..engine.judges.classifiers.features import BUCKETS, Features
 
 _NEVER = -12.0
 

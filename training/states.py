@@ -1,7 +1,6 @@
 """Keeps the frozen encoder's states on disk, so that each example is encoded once."""
 
 import hashlib
-import os
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,16 +8,17 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save, save_file
 from torch import Tensor
 from tqdm import tqdm
 
-from ..engine.classifiers.adapter import Adapter
-from ..engine.classifiers.backbone import Backbone, load_backbone
-from ..engine.classifiers.batching import batches, default_budget, score_in_batches
-from ..engine.classifiers.masked_word import SPREADS
-from ..engine.classifiers.prompts import Prompt, Prompter
-from ..engine.windows import Window
+from ..engine.judges.classifiers.adapter import Adapter
+from ..engine.judges.classifiers.backbone import Backbone, load_backbone
+from ..engine.judges.classifiers.batching import batches, default_budget, score_in_batches
+from ..engine.judges.classifiers.masked_word import CHANNEL_STATS
+from ..engine.judges.classifiers.prompts import Prompt, Prompter
+from ..engine.judges.windows import Window
+from ..schemas.files import atomic_file
 
 _SCORING_TOKENS = 8192
 _SPREAD_SAMPLE = 48
@@ -51,9 +51,8 @@ class StateCache:
         low, high = states.aminmax(dim=1, keepdim=True)
         step = ((high - low) / 255).clamp(min=1e-8)
         levels = ((states - low) / step).round().to(torch.uint8)
-        partial = path.with_suffix(f".{os.getpid()}")
-        save_file({"levels": levels.contiguous(), "low": low, "step": step}, partial)
-        partial.replace(path)
+        with atomic_file(path) as file:
+            file.write(save({"levels": levels.contiguous(), "low": low, "step": step}))
 
     def states(self, prompts: Sequence[Prompt]) -> list[Tensor]:
         """As `Backbone.states` gives them, to within 8 bits."""
@@ -89,9 +88,9 @@ class CachedClassifier:
 def measured_backbone(
     encoder: Path, device: torch.device, cache: Path, prompts: Sequence[Prompt]
 ) -> Backbone:
-    """The encoder as a run will have it. Its spreads are measured once, and left in `cache`."""
+    """The encoder as a run will have it. Its channels are measured once, into `cache`."""
     cache.mkdir(parents=True, exist_ok=True)
-    if not (cache / SPREADS).exists():
+    if not (cache / CHANNEL_STATS).exists():
         sample = random.Random(0).sample(prompts, min(_SPREAD_SAMPLE, len(prompts)))
-        save_file(Backbone(encoder, device).measure([p.ids for p in sample]), cache / SPREADS)
-    return load_backbone(encoder, device, load_file(cache / SPREADS))
+        save_file(Backbone(encoder, device).measure([p.ids for p in sample]), cache / CHANNEL_STATS)
+    return load_backbone(encoder, device, load_file(cache / CHANNEL_STATS))

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from apache_beam.utils.multi_process_shared import MultiProcessShared
 
-from ..engine.classifiers.batching import Scorer
-from ..engine.classifiers.loading import Host
+from ..engine.judges.classifiers.batching import Scorer
+from ..engine.judges.classifiers.loading import Host
 
 # How many units go to a GPU together: about as many tokens as fill one batch.
 GPU_UNITS = 8

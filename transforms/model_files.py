@@ -1,6 +1,5 @@
-"""Copies models from Beam's filesystems into the user's cache, since they load only from disk."""
+"""Copies models from object storage into the user's cache, since they load only from disk."""
 
-import glob
 import hashlib
 import posixpath
 import shutil
@@ -8,27 +7,25 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from apache_beam.io.filesystem import CompressionTypes
-from apache_beam.io.filesystems import FileSystems
 from filelock import FileLock
 from platformdirs import user_cache_path
 
+from ..corpus import storage
 from ..schemas.errors import ModelError
-from ..schemas.settings import Settings
-
-PATH_SETTINGS = ("model", "encoder", "second_encoder", "spacy_model", "lm")
+from ..schemas.messages import cause
+from ..schemas.settings import PATH_SETTINGS, Settings
 
 
 def on_disk(settings: Settings) -> Settings:
     """The settings with a local copy in place of each URL."""
     copies = {}
     for name in PATH_SETTINGS:
-        if (url := getattr(settings, name, None)) and FileSystems.get_scheme(url):
+        if (url := getattr(settings, name, None)) and not storage.is_local(url):
             try:
                 copies[name] = str(_copy(url.rstrip("/")))
-            except Exception as error:  # The stores' errors share no narrower base.
+            except (OSError, ValueError) as error:
                 raise ModelError(
-                    f"Can't copy {url} into {_cache()}: {getattr(error, 'message', error)}. "
+                    f"Can't copy {url} into {_cache()}: {cause(error)}. "
                     "Check the path, the credentials and the free space."
                 ) from error
     return replace(settings, **copies)
@@ -40,14 +37,13 @@ def _cache() -> Path:
 
 def _copy(url: str) -> Path:
     """A copy is named after its files' checksums, so a changed model is fetched again."""
-    found = FileSystems.match([glob.escape(url) + "/**"])[0].metadata_list
-    sources = sorted(file.path for file in found if not file.path.endswith("/"))
-    if not sources and not FileSystems.exists(url):
+    sources = sorted(f"{url}/{name}" for name in storage.names_under(url))
+    if not sources and not storage.is_file(url):
         raise FileNotFoundError("there is no such file or folder")
     names = {source: source[len(posixpath.dirname(url)) + 1 :] for source in sources or [url]}
     if any(not {"", ".."}.isdisjoint(name.split("/")) for name in names.values()):
         raise ValueError("it holds a name that no local file can have")
-    content = repr([(source, FileSystems.checksum(source)) for source in names])
+    content = repr([(source, storage.checksum(source)) for source in names])
     home = _cache() / hashlib.sha256(content.encode()).hexdigest()[:32]
     if not home.is_dir():
         home.parent.mkdir(parents=True, exist_ok=True)
@@ -63,7 +59,7 @@ def _download(names: dict[str, str], home: Path) -> None:
             path = Path(scratch, "copy", name)
             path.parent.mkdir(parents=True, exist_ok=True)
             with (
-                FileSystems.open(source, compression_type=CompressionTypes.UNCOMPRESSED) as stream,
+                storage.open_file(source) as stream,
                 path.open("wb") as file,
             ):
                 shutil.copyfileobj(stream, file)

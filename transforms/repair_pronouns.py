@@ -7,13 +7,15 @@ from typing import Any
 import apache_beam as beam
 from apache_beam.pvalue import PCollection
 
+from ..engine.excerpts import UNIT_LINES, cut_document
 from ..schemas.arrow import OUTPUT_SCHEMA, output_values
-from ..schemas.cast import Cast, read_cast
+from ..schemas.cast import Cast, as_cast
+from ..schemas.cells import is_missing, label, to_line
 from ..schemas.columns import Columns
 from ..schemas.errors import InputError
 from ..schemas.records import Excerpt, Line, RepairedLine
 from ..schemas.settings import Margins, Settings
-from .excerpts import UNIT_LINES, cut_document
+from .engine_spec import EngineSpec
 from .stages import RepairExcerpts
 
 Row = dict[str, Any]
@@ -45,7 +47,7 @@ class RepairPronouns(beam.PTransform):
     ) -> None:
         super().__init__()
         self._settings = Settings(model=os.fspath(model), **settings)
-        self._cast = cast if cast is None or isinstance(cast, Cast) else read_cast(os.fspath(cast))
+        self._cast = as_cast(cast)
         self._columns = Columns(
             doc_id=doc_id_column,
             seq=seq_column,
@@ -63,18 +65,18 @@ class RepairPronouns(beam.PTransform):
             | "Spread" >> beam.Reshuffle()
             | "Batch" >> beam.BatchElements(UNIT_LINES, UNIT_LINES, element_size_fn=_line_count)
             | "Join" >> beam.Map(_joined)
-            | RepairExcerpts(self._settings, self._cast)
+            | RepairExcerpts(EngineSpec(self._settings, self._cast))
             | "AddColumns" >> beam.FlatMapTuple(_with_output)
         )
 
 
 def _keyed(element: Any, columns: Columns) -> tuple[tuple[bool, str], Row]:
     row = _checked(element, columns)
-    doc_id = row[str(columns.doc_id)]
-    if _is_missing(doc_id):
+    doc_id = label(row[str(columns.doc_id)])
+    if doc_id is None:
         # Keyed by their text only to spread them over the workers.
         return (False, ascii(row[columns.translation])[:64]), row
-    return (True, str(doc_id)), row
+    return (True, doc_id), row
 
 
 def _checked(element: Any, columns: Columns) -> Row:
@@ -90,7 +92,7 @@ def _checked(element: Any, columns: Columns) -> Row:
                 f"A row has no {name!r}, only {list(row)}. Add it, or give {role}_column."
             )
     for name in (columns.source, columns.translation):
-        if not isinstance(row[name], str) and not _is_missing(row[name]):
+        if not isinstance(row[name], str) and not is_missing(row[name]):
             raise InputError(f"A row's {name!r} is {type(row[name]).__name__}. Give str or None.")
     if isinstance(row[str(columns.seq)], str | bytes):
         raise InputError(
@@ -102,13 +104,9 @@ def _checked(element: Any, columns: Columns) -> Row:
     return row
 
 
-def _is_missing(value: Any) -> bool:
-    return value is None or value != value
-
-
 def _line(row: Row, columns: Columns) -> Line:
-    values = row[columns.source], row[columns.translation], row.get(columns.speaker or "speaker")
-    return Line(*(None if _is_missing(value) else str(value) for value in values))
+    speaker = row.get(columns.speaker or "speaker")
+    return to_line(row[columns.source], row[columns.translation], speaker)
 
 
 def _cut(
@@ -116,7 +114,7 @@ def _cut(
 ) -> Iterator[tuple[list[Row], Excerpt]]:
     def order(row: Row) -> tuple[Any, ...]:
         seq, line = row[str(columns.seq)], _line(row, columns)
-        place = (1, 0) if _is_missing(seq) else (0, seq)
+        place = (1, 0) if is_missing(seq) else (0, seq)
         return place, line.source or "", line.translation or "", line.speaker or ""
 
     (has_id, doc_id), group = grouped

@@ -4,7 +4,7 @@ import argparse
 import shlex
 import sys
 
-from pronoun_repair.beam_pipeline.cli import main
+from pronoun_repair.cli.main import main
 
 
 def run_arguments(argv: list[str]) -> list[str]:

@@ -1,4 +1,7 @@
-"""Gives a referent another person, and keeps the English grammatical. See docs/rewriter.md."""
+"""Gives a referent another person, and keeps the English grammatical.
+
+See docs/reference/rewriter.md.
+"""
 
 from .declined import Declined
 from .mentions import Mention

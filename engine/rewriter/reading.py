@@ -8,7 +8,7 @@ from spacy.tokens import Doc
 from ...schemas.errors import InputError, ModelError
 from ...schemas.persons import PERSONS, Person
 from ...schemas.records import MAX_LINE_CHARS, Splice, spliced
-from ..parser import load_parser
+from ..packs.spacy_model import load_parser
 from .agreement import verb_changes
 from .clashes import check_grammar, check_sense
 from .declined import Declined

@@ -1,1 +1,0 @@
-"""The input formats other than flat Parquet, and the export back to them."""

@@ -1,0 +1,1 @@
+"""Decides, before Beam starts, which shards are stale and how to divide the work."""

@@ -1,0 +1,91 @@
+"""The notes and warnings that a run gives before it starts."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from ...corpus.inputs import Inputs
+from ...schemas.messages import counted, listed
+from ...schemas.run_folder import Footer
+from .plan import Plan
+from .scan import CorpusScan
+
+
+def input_notes(found: Inputs, corpus: CorpusScan) -> Iterator[str]:
+    columns, layout = corpus.columns, corpus.layout
+    yield from found.notes(columns, [scan.file for scan in corpus.scans])
+    if columns.doc_id is None:
+        yield (
+            "note: There is no doc_id column, so each file is one document. "
+            "--doc-id-column names another."
+        )
+    if columns.seq is None:
+        joined = f" {counted(layout.shared, 'document')} will run on from file to file."
+        yield "note: There is no seq column, so lines are in file order." + (
+            f"{joined} If ids start afresh in each file, give --doc-scope file."
+            if layout.shared
+            else ""
+        )
+    elif layout.example:
+        doc_id, one, other = layout.example
+        yield (
+            f"warning: Files share {counted(layout.interleaved, 'document id')} with overlapping "
+            f"seq values, such as {doc_id!r} in {one.name} and {other.name}. Their lines are "
+            "merged by seq. If ids start afresh in each file, give --doc-scope file."
+        )
+
+
+def plan_notes(
+    corpus: CorpusScan,
+    plan: Plan,
+    footers: Mapping[str, Footer],
+    changes: Sequence[str],
+    force: bool,
+) -> Iterator[str]:
+    """`changes` names what differs from the last run's options and models."""
+    if current := [s.file.name for s in corpus.scans if s.file.name not in plan.targets]:
+        yield f"Skipping {counted(len(current), 'file')}: up to date ({listed(current)})."
+    sharing = {
+        scan.file.name
+        for scan, file in zip(corpus.scans, corpus.layout.files, strict=True)
+        if file.sharers
+    }
+    reasons: dict[str, list[str]] = {}
+    for name, target in plan.targets.items():
+        if name not in footers:
+            reason = "new"
+        elif footers[name].input_fingerprint != target.content:
+            reason = "changed"
+        elif force:
+            reason = "forced"
+        elif changes:
+            reason = f"{listed(changes, 5)} changed"
+        elif name in sharing:
+            reason = "a file that shares a document changed, or an earlier run's options did"
+        else:
+            reason = "made with other options, or with a file that is gone"
+        reasons.setdefault(reason, []).append(name)
+    for reason, names in reasons.items():
+        lines = counted(sum(plan.targets[name].file.rows for name in names), "line")
+        yield f"To repair: {lines} in {listed(names)} ({reason})."
+    if lines := sum(group.lines for group in plan.groups.values()):
+        yield f"Grouping {counted(lines, 'line')} of scattered documents first."
+    if resumed := plan.lines_resumed:
+        yield f"Resuming: an earlier run finished {counted(resumed, 'line')} of these."
+
+
+def decision_notes(footers: Mapping[str, Footer], replaced: Iterable[str]) -> Iterator[str]:
+    if names := [name for name in replaced if name in footers and footers[name].counts.decisions]:
+        decisions = counted(sum(footers[name].counts.decisions for name in names), "decision")
+        yield (
+            f"warning: A reviewer's {decisions} in {listed(names)} will go with the old shards. "
+            "docs/reference/reviewing.md tells how to carry them over."
+        )
+
+
+def leftover_notes(leftovers: Sequence[str], pruned: Sequence[str]) -> Iterator[str]:
+    if pruned:
+        yield f"To delete: {counted(len(pruned), 'shard')} without an input: {listed(pruned)}."
+    if kept := sorted(set(leftovers) - set(pruned)):
+        yield (
+            f"warning: The output folder keeps and counts {counted(len(kept), 'shard')} from "
+            f"outside this run: {listed(kept)}. --prune deletes those whose input is gone."
+        )

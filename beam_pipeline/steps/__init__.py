@@ -1,0 +1,1 @@
+"""What the pipeline's workers do with each task of a plan."""

@@ -1,0 +1,105 @@
+"""`pronoun-repair run`: files of lines in, repaired shards and statistics out."""
+
+import argparse
+from contextlib import closing, suppress
+
+from ...schemas.errors import InputError
+from ..format_flags import add_format_flags, reading_from
+from ..logs import beam_logs
+from ..settings_flags import add_settings_flags, settings_from
+
+_COLUMNS = {
+    "doc_id": "the document's id; without one, each file is a document",
+    "seq": "the line's place in its document; without one, file order holds",
+    "source": "the Japanese line",
+    "translation": "its English translation",
+    "speaker": "who says the line, if known",
+    "reference": "a right translation, if any, which only scoring reads",
+}
+
+
+def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+    parser = subparsers.add_parser(
+        "run",
+        help="repair Parquet, CSV, TSV, JSON Lines or line-aligned text files",
+        usage="%(prog)s INPUT... --output DIR [options] [Beam options]",
+        description="Write a repaired copy of each file, as Parquet. The same command again "
+        "does only what is unfinished or out of date.",
+        epilog="Any other option goes to Apache Beam, such as --runner.",
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("inputs", nargs="+", metavar="INPUT", help="a file, folder or glob")
+    add("--output", required=True, metavar="DIR", help="a new folder, or an earlier run's")
+    add("--cast", metavar="FILE", help="a TOML or CSV file of people and their pronouns")
+    add("--limit", type=_positive, metavar="LINES", help="take only the first lines of the input")
+    add("--dry-run", action="store_true", help="check the input, say what is to do, and stop")
+    add("--force", action="store_true", help="repair again what is up to date")
+    add("--prune", action="store_true", help="delete the shards whose input is gone")
+    add("--watch", action="store_true", help="keep going, and repair files as they arrive")
+    add(
+        "--interval",
+        type=_seconds,
+        metavar="SECONDS",
+        help="how often --watch looks (default: 5, or 60 with a remote runner)",
+    )
+    add("--submit-only", action="store_true", help="don't wait for a remote runner's job")
+    add("--workers", type=_positive, metavar="N", help="local processes (default: one a core)")
+    add("--verbose", action="store_true", help="show Beam's logs")
+
+    columns = parser.add_argument_group("columns", "Each is looked for under its own name.")
+    for role, meaning in _COLUMNS.items():
+        columns.add_argument(f"--{role.replace('_', '-')}-column", metavar="NAME", help=meaning)
+    columns.add_argument(
+        "--doc-scope",
+        choices=["global", "file"],
+        default="global",
+        help="whether an id means one document in all files (the default) or only in its own",
+    )
+    add_format_flags(parser)
+    add_settings_flags(parser)
+    parser.set_defaults(handler=_run, unknown_options=[], flags=list(parser._option_string_actions))
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
+    return int(text)
+
+
+def _seconds(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(text) < 1e9:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds above 0")
+
+
+def _run(args: argparse.Namespace) -> int:
+    settings = settings_from(args)
+    if args.interval and not args.watch:
+        raise InputError("--interval is for --watch. Give both or neither.")
+    with beam_logs(args.verbose):
+        from ...beam_pipeline.launch import RunOptions, launch
+        from ...beam_pipeline.runners.runner import Runner
+        from ...beam_pipeline.watch import watch
+        from ..run_summary import RunReporter
+
+        runner = Runner(args.unknown_options, args.workers, args.submit_only, args.flags)
+        options = RunOptions(
+            inputs=args.inputs,
+            output=args.output,
+            settings=settings,
+            cast=args.cast,
+            reading=reading_from(args),
+            doc_scope=args.doc_scope,
+            limit=args.limit,
+            dry_run=args.dry_run,
+            force=args.force,
+            prune=args.prune,
+        )
+        with closing(runner.engines):
+            if args.watch:
+                watch(options, runner, RunReporter(), args.interval)
+            else:
+                launch(options, runner, RunReporter())
+    return 0

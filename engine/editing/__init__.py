@@ -1,0 +1,1 @@
+"""Turns verdicts into edits, with the cast and the perplexity filter."""

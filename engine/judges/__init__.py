@@ -1,0 +1,1 @@
+"""Judges say which person each slot should have. `protocol` states what one must do."""

@@ -1,0 +1,1 @@
+"""A pack's judge: its classifiers, and the decision models that weigh them."""

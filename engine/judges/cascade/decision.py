@@ -1,0 +1,64 @@
+"""Turns evidence into calibrated verdicts on the translator's pronouns."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ....schemas.pack import Manifest, SourcePronouns
+from ....schemas.persons import PERSONS
+from ....schemas.records import Verdict
+from ...gender import OTHER_GENDER
+from ..classifiers.linear import log_softmax
+from ..windows import Window
+from .evidence import Scores, evidence, narration, one_hot, possible_genders
+
+
+def weigh(
+    window: Window, scores: Scores, weights: Mapping[str, float], pronouns: SourcePronouns
+) -> np.ndarray:
+    """A logistic model over the persons, with one weight for each kind of evidence.
+
+    Returns probabilities, a row a slot.
+    """
+    rows = evidence(window, scores, pronouns)
+    vector = np.array([weights.get(name, 0) for name in rows[0]])
+    return np.exp(log_softmax(vector @ np.array([[*row.values()] for row in rows])))
+
+
+def doubt(window: Window, probabilities: np.ndarray) -> float:
+    """The chance that the line's most doubtful slot is wrong."""
+    return float(1 - (probabilities * _own(window)).sum(1).min())
+
+
+def rival(window: Window, probabilities: np.ndarray) -> float:
+    """The highest probability of a person that the translator didn't write."""
+    return float((probabilities * (1 - _own(window))).max())
+
+
+def decide(window: Window, probabilities: np.ndarray, manifest: Manifest) -> list[Verdict]:
+    """Verdicts, after the two rules that no weight can override."""
+    pronouns = manifest.source_pronouns
+    if manifest.speech_caution:
+        speech = max(0.0, 1 - 2 * narration(window, pronouns))
+        probabilities = probabilities * np.exp(_own(window) * manifest.speech_caution * speech)
+    probabilities = probabilities / probabilities.sum(1, keepdims=True)
+    gendered = any(slot.person in OTHER_GENDER for slot in window.line.slots)
+    possible = possible_genders(window, pronouns) if gendered else set()
+    for slot, row in zip(window.line.slots, probabilities, strict=True):
+        # A profession or a name may sway a model, but alone it never flips a gender.
+        other = OTHER_GENDER.get(slot.person)
+        if other and other not in possible:
+            row[PERSONS.index(slot.person)] += row[PERSONS.index(other)]
+            row[PERSONS.index(other)] = 0
+    return verdicts(window, probabilities)
+
+
+def verdicts(window: Window, probabilities: np.ndarray) -> list[Verdict]:
+    return [
+        Verdict(slot, dict(zip(PERSONS, row, strict=True)))
+        for slot, row in zip(window.line.slots, probabilities.tolist(), strict=True)
+    ]
+
+
+def _own(window: Window) -> np.ndarray:
+    return np.array([one_hot(slot.person) for slot in window.line.slots])

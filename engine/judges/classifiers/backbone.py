@@ -1,0 +1,141 @@
+"""A frozen RoBERTa encoder, run without padding and only as far as the adapter reads it."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors import SafetensorError, safe_open
+from torch import Tensor
+from torch.nn import functional
+
+from ....schemas.errors import ModelError
+from . import int8
+from .attention import attention_for
+
+Linear = Callable[[Tensor], Tensor]
+
+QKV = "attention.self"
+MIX, EXPAND, REDUCE = "attention.output.dense", "intermediate.dense", "output.dense"
+_WORDS = "embeddings.word_embeddings.weight"
+# To touch one row of a mapped file may bring in megabytes around it.
+_ROWS_MAPPED = 64
+
+
+class Backbone:
+    """`channel_stats`, from `measure`, turns on 8-bit arithmetic. A GPU defaults to 16 bits."""
+
+    def __init__(
+        self,
+        folder: Path,
+        device: torch.device,
+        channel_stats: Mapping[str, Tensor] | None = None,
+        dtype: torch.dtype | None = None,
+    ) -> None:
+        self._path = folder / "model.safetensors"
+        try:
+            config = json.loads((folder / "config.json").read_bytes())
+            with safe_open(self._path, "pt") as file:
+                stored = file.keys()
+        except (OSError, ValueError, SafetensorError) as error:
+            raise ModelError(f"The encoder in {folder} can't be read ({error}).") from error
+        if "roberta" not in config.get("model_type", "") or "lm_head.bias" not in stored:
+            raise ModelError(
+                f"{folder} holds no RoBERTa or XLM-R model with a masked-word head. "
+                "Give the encoder that the pack names."
+            )
+        self._names = {n.removeprefix("roberta.").removeprefix("encoder.layer."): n for n in stored}
+        self.device = device
+        self.dtype = dtype or (torch.float16 if device.type == "cuda" else torch.float32)
+        self.depth: int = config["num_hidden_layers"]
+        self.heads: int = config["num_attention_heads"]
+        self.width: int = config["hidden_size"]
+        self._epsilon: float = config["layer_norm_eps"]
+        norms = self.weights(name for name in self._names if "norm" in name.lower())
+        self._norms = {name: weight.clone() for name, weight in norms.items()}
+        self._words = None if device.type == "cpu" else self.weight(_WORDS)
+        self._positions = (
+            self.weight("embeddings.position_embeddings.weight")[config["pad_token_id"] + 1 :]
+        ).clone()
+        self._token_type = self.weight("embeddings.token_type_embeddings.weight")[0].clone()
+        self._linears = {
+            name: self._linear(name, channel_stats[name] if channel_stats else None)
+            for layer in range(self.depth - 1)
+            for name in (f"{layer}.{part}" for part in (QKV, MIX, EXPAND, REDUCE))
+        }
+
+    def weights(self, names: Iterable[str]) -> dict[str, Tensor]:
+        """Maps the file anew, so that weights take memory only while they are in use."""
+        with safe_open(self._path, "pt") as file:
+            return {n: file.get_tensor(self._names[n]).to(self.device, self.dtype) for n in names}
+
+    def weight(self, name: str) -> Tensor:
+        return self.weights([name])[name]
+
+    def words(self, ids: Tensor) -> Tensor:
+        """On a processor the vocabulary, two thirds of XLM-R base, stays on disk."""
+        if self._words is not None:
+            return self._words[ids.to(self.device)]
+        distinct, places = ids.unique(return_inverse=True)
+        rows = [self.weight(_WORDS)[some] for some in distinct.split(_ROWS_MAPPED)]
+        return torch.cat(rows)[places]
+
+    def _linear(self, name: str, stats: Tensor | None) -> Linear:
+        ends = (".query", ".key", ".value") if name.endswith(QKV) else ("",)
+        weight, bias = (
+            torch.cat([self.weight(f"{name}{end}.{kind}") for end in ends])
+            for kind in ("weight", "bias")
+        )
+        if stats is None:
+            return partial(functional.linear, weight=weight, bias=bias)
+        return int8.Int8Linear(weight, bias, stats)
+
+    def norm(self, name: str, x: Tensor) -> Tensor:
+        weight, bias = (self._norms[f"{name}.{kind}"].to(x.dtype) for kind in ("weight", "bias"))
+        return functional.layer_norm(x, (self.width,), weight, bias, self._epsilon)
+
+    @torch.no_grad()
+    def states(self, sequences: Sequence[Sequence[int]], layers: int) -> list[Tensor]:
+        """What enters each of the top `layers` layers: a row a token, the sequences end to end."""
+        lengths = [len(sequence) for sequence in sequences]
+        ids = torch.from_numpy(np.fromiter(chain.from_iterable(sequences), np.int64))
+        positions = torch.from_numpy(np.concatenate([np.arange(length) for length in lengths]))
+        x = self.words(ids) + self._positions[positions.to(self.device)] + self._token_type
+        x = self.norm("embeddings.LayerNorm", x)
+        attention = attention_for(lengths, self.device)
+        states = [x]
+        for layer in range(self.depth - 1):
+            qkv, mix, expand, reduce = (
+                self._linears[f"{layer}.{part}"] for part in (QKV, MIX, EXPAND, REDUCE)
+            )
+            attended = attention.attend(qkv(x).view(len(x), 3, self.heads, -1))
+            x = self.norm(f"{layer}.attention.output.LayerNorm", mix(attended).add_(x))
+            x = self.norm(f"{layer}.output.LayerNorm", reduce(functional.gelu(expand(x))).add_(x))
+            states = [*states, x][-layers:]
+        return states
+
+    def measure(self, sequences: Sequence[Sequence[int]]) -> dict[str, Tensor]:
+        """The mean and standard deviation of each channel that enters each linear layer."""
+        channel_stats: dict[str, Tensor] = {}
+        plain = self._linears
+
+        def watched(name: str, x: Tensor) -> Tensor:
+            channel_stats[name] = torch.stack([x.float().mean(0), x.float().std(0)]).cpu()
+            return plain[name](x)
+
+        self._linears = {name: partial(watched, name) for name in plain}
+        try:
+            self.states(sequences, 1)
+        finally:
+            self._linears = plain
+        return channel_stats
+
+
+def load_backbone(
+    encoder: Path, device: torch.device, channel_stats: Mapping[str, Tensor], quantise: bool = True
+) -> Backbone:
+    quantise = quantise and device.type == "cpu" and int8.available()
+    return Backbone(encoder, device, channel_stats if quantise else None)

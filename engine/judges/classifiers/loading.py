@@ -1,0 +1,93 @@
+"""Loads a pack's classifiers. A linear pack runs without torch."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError
+
+from ....schemas.errors import ModelError
+from ....schemas.pack import Encoder
+from ...packs.encoders import ensure_encoder
+from ...packs.pack import Pack
+from ..windows import Window
+from .batching import Scorer
+from .linear import LinearClassifier
+from .masked_word import ADAPTER, CHANNEL_STATS, SECOND_CHANNEL_STATS, MaskedWordClassifier
+
+Host = Callable[[str, Callable[[], Scorer[Any]]], Scorer[Any]]
+"""Decides where an encoder lives, given a name for it and a function that loads it."""
+
+
+def here(name: str, load: Callable[[], Scorer[Any]]) -> Scorer[Any]:
+    return load()
+
+
+def load_linear(pack: Pack) -> LinearClassifier:
+    with _loading(pack):
+        return LinearClassifier(pack.weights)
+
+
+def load_classifier(pack: Pack, host: Host = here) -> Scorer[Window]:
+    if pack.encoder is None:
+        return load_linear(pack)
+    if pack.manifest.classifier == "sentence":
+        return host("sentence", partial(_sentence, pack, ensure_encoder(pack.encoder)))
+    return _masked_word(pack, host, pack.encoder, CHANNEL_STATS, pack.weights / ADAPTER)
+
+
+def load_second(pack: Pack, host: Host = here) -> MaskedWordClassifier | None:
+    return pack.second_encoder and _masked_word(
+        pack, host, pack.second_encoder, SECOND_CHANNEL_STATS
+    )
+
+
+def _masked_word(
+    pack: Pack, host: Host, encoder: Encoder, channel_stats: str, adapter: Path | None = None
+) -> MaskedWordClassifier:
+    folder = ensure_encoder(encoder)
+
+    def load() -> Scorer[Any]:
+        forms = classifier.prompter.form_ids()
+        return host(channel_stats, partial(_predictor, pack, folder, forms, channel_stats, adapter))
+
+    classifier = MaskedWordClassifier(folder, load)
+    return classifier
+
+
+def _predictor(
+    pack: Pack, encoder: Path, forms: list[list[int]], channel_stats: str, adapter: Path | None
+) -> Scorer[Any]:
+    from safetensors.torch import load_file
+
+    from .backbone import load_backbone
+    from .devices import choose_device
+    from .predictor import Predictor
+
+    settings = pack.settings
+    with _loading(pack):
+        device, found = choose_device(settings.device), load_file(pack.weights / channel_stats)
+        backbone = load_backbone(encoder, device, found, settings.quantise)
+        return Predictor(backbone, forms, adapter, settings.batch_tokens)
+
+
+def _sentence(pack: Pack, encoder: Path) -> Scorer[Window]:
+    from .devices import choose_device
+    from .sentence import SentenceClassifier
+
+    with _loading(pack):
+        device = choose_device(pack.settings.device)
+        return SentenceClassifier(pack.weights, encoder, device, pack.settings.batch_tokens)
+
+
+@contextmanager
+def _loading(pack: Pack) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, KeyError, RuntimeError, SafetensorError) as error:
+        raise ModelError(
+            f"The pack {pack.folder} can't be loaded ({str(error)[:200]}). Check that its "
+            "files are whole, and that each encoder is the one that it names."
+        ) from error

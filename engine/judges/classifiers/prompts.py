@@ -1,0 +1,109 @@
+"""Turns a window into the tokens that the masked-word classifier reads."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from tokenizers import Tokenizer
+
+from ....schemas.errors import ModelError
+from ....schemas.persons import PERSON_OF, PERSONS
+from ...markup import strip_markup
+from ..masking import SLOT, VERB, masked, tidy
+from ..windows import Text, Window
+
+MAX_TOKENS = 512
+# Context is cut, from its far end, to this many tokens for each line that was asked for.
+TOKENS_PER_CONTEXT_LINE = 24
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    ids: Sequence[int]
+    masks: Sequence[int]
+    """Where each slot is among `ids`."""
+
+
+def load_tokenizer(folder: Path) -> Tokenizer:
+    try:
+        return _tokenizer((folder / "tokenizer.json").read_bytes())
+    except Exception as error:  # tokenizers raises nothing narrower.
+        raise ModelError(f"{folder / 'tokenizer.json'} can't be read ({error}).") from error
+
+
+@lru_cache(maxsize=2)
+def _tokenizer(content: bytes) -> Tokenizer:
+    """XLM-R's takes a second and 300 MB, and its base and large models have the same one."""
+    tokenizer = Tokenizer.from_buffer(content)
+    # A user's "<mask>" or "[SEP]" is text.
+    tokenizer.encode_special_tokens = True
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
+    return tokenizer
+
+
+def special_ids(tokenizer: Tokenizer, *tokens: str) -> list[int]:
+    ids = [id for token in tokens if (id := tokenizer.token_to_id(token)) is not None]
+    if len(ids) < len(tokens):
+        raise ModelError(
+            f"The encoder's tokenizer lacks one of {' '.join(tokens)}. Give an XLM-R model for "
+            "the masked-word classifier, and a BERT model for the sentence classifier."
+        )
+    return ids
+
+
+class Prompter:
+    """`<s> source </s></s> left context, masked line, right context </s>`, context in English."""
+
+    def __init__(self, folder: Path) -> None:
+        self._tokenizer = load_tokenizer(folder)
+        self._start, self._end, self._mask = special_ids(self._tokenizer, "<s>", "</s>", "<mask>")
+        self._space = self._tokenizer.token_to_id("▁")
+
+    def form_ids(self) -> list[list[int]]:
+        """For each person, those of its forms that are a single token."""
+        ids: list[set[int]] = [set() for _ in PERSONS]
+        for form, person in PERSON_OF.items():
+            for spelling in {form.capitalize(), form} - {"i"}:
+                tokens = self._encode(spelling)
+                if len(tokens) == 1:
+                    ids[PERSONS.index(person)].update(tokens)
+        return [sorted(forms) for forms in ids]
+
+    def prompt(self, window: Window) -> Prompt | None:
+        """None if the line and its source don't fit in MAX_TOKENS by themselves."""
+        head = [self._start, *self._encode(strip_markup(window.line.source)), self._end, self._end]
+        line, masks = self._encode(_turn(window.line, window)), []
+        for number, piece in enumerate(masked(window.line.translation).split(SLOT)):
+            if number:
+                masks.append(len(line))
+                line.append(self._mask)
+            first, *rest = map(self._continuation, piece.split(VERB))
+            line += first + [id for part in rest for id in (self._mask, *part)]
+        room = MAX_TOKENS - len(head) - len(line) - 1
+        if room < 0:
+            return None
+        left, right = (self._context(side, window) for side in (window.left, window.right))
+        kept = min(len(left), room, TOKENS_PER_CONTEXT_LINE * window.left_context)
+        head += left[len(left) - kept :]
+        right = right[: min(room - kept, TOKENS_PER_CONTEXT_LINE * window.right_context)]
+        return Prompt([*head, *line, *right, self._end], [len(head) + mask for mask in masks])
+
+    def _context(self, lines: Sequence[Text], window: Window) -> list[int]:
+        return self._encode(" ".join(_turn(t, window) + tidy(t.translation) for t in lines))
+
+    def _continuation(self, text: str) -> list[int]:
+        """The tokenizer starts any text with a space, which the stop in "<mask>." doesn't have."""
+        ids = self._encode(text)
+        return ids[1:] if ids[:1] == [self._space] and not text.startswith(" ") else ids
+
+    def _encode(self, text: str) -> list[int]:
+        return self._tokenizer.encode(text.strip(), add_special_tokens=False).ids
+
+
+def _turn(line: Text, window: Window) -> str:
+    """A is whoever speaks the window's own line, and B anybody else."""
+    if window.line.speaker is None or line.speaker is None:
+        return ""
+    return "A: " if line.speaker == window.line.speaker else "B: "

@@ -1,0 +1,49 @@
+"""The profile of Japanese. Its pronouns are in ja.toml, which a new pack copies."""
+
+import re
+from pathlib import Path
+
+from .profile import Language, read_pronouns
+
+_LETTER = "[ぁ-ヿ一-鿿ｦ-ﾟ]"
+_AFTER_KANJI = "(?<=[一-鿿々〆ヶ])"
+
+_CONTINUES = re.compile(r"[➡→⇒―—]+$", re.M)
+# Where a row breaks elsewhere, the break stands for punctuation.
+_NO_PAUSE = re.compile(r"(?<=[、。！？はがをにでとのもへ])\s*\n\s*|(?<=[^\x00-\x7f]) {2}")
+_NO_COMMA = re.compile(rf"(?<=[ぁ-ゖ年月日]) (?={_LETTER}|\d)")
+_NO_STOP = re.compile(rf"(?<={_LETTER})$")
+
+
+def _as_prose(text: str) -> str:
+    """Subtitles have spaces where the text that the models know has commas and stops."""
+    text = " ".join(_NO_PAUSE.sub("", _CONTINUES.sub("", text)).split())
+    return _NO_STOP.sub("。", _NO_COMMA.sub("、", text))
+
+
+JAPANESE = Language(
+    code="ja",
+    name="Japanese",
+    tags=("ja", "jp", "jpn", "japanese"),
+    letter=_LETTER,
+    pronouns=read_pronouns(Path(__file__).with_name("ja.toml")),
+    sound=(
+        r".{0,8}(?:[たタ溜]め?息|[笑泣鳴]き?い?声|[のるくむす足物]音|悲鳴|拍手|[せ咳]き?払い)"
+        r"|[苦爆]?笑い?|泣"
+    ),
+    not_a_name=r"(?:音|音楽|息|[きいび歓]声|ベル|チャイム|ノック|BGM)$",
+    heading="^(?:注|注意|出典|写真)$",
+    goes_on="[はがをにのとで][、，]",
+    voice_suffix=r"の(?:心の)?声$",
+    reading=rf"{_AFTER_KANJI}[(（《][ぁ-ヿ 　]+[)）》]|｜(?=[^｜《]{{1,12}}《)",
+    # Katakana is a gloss here, and so is the reading of the headword that an article opens with.
+    prose_reading=rf"{_AFTER_KANJI}[(（《][ぁ-ゖー]+[)）》](?!とは|は[、，])",
+    reading_style="rub[iy]$|furigana|ルビ",
+    as_prose=_as_prose,
+    honorific="さん|くん|君|ちゃん|さま|様|氏|先生|先輩|殿",
+    # Dates and readings in brackets come between a name and its particle.
+    subject_marker=r"(\([^()]*\))?、?[はがも]",
+    one_word="[一-鿿々]{2}|[ァ-ヺー]{2}",
+    topic="(?:[一-鿿々ァ-ヺー]|さん|くん|ちゃん)は",
+    other_people="彼|たち|達",
+)

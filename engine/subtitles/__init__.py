@@ -1,1 +1,0 @@
-"""Two subtitle files as a document, and its edits spliced back. See docs/subtitles.md."""

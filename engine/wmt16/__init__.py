@@ -1,1 +1,0 @@
-"""Predicts the pronouns of WMT16 task files, after Novák (2016). See docs/wmt16.md."""

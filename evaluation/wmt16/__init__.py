@@ -1,1 +1,0 @@
-"""Scores predictions for the WMT16 task."""

@@ -1,1 +1,0 @@
-"""The records of the WMT16 cross-lingual pronoun prediction task."""

@@ -1,0 +1,1 @@
+"""The features of a placeholder, a module for each group of Novák's paper."""
