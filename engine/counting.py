@@ -26,7 +26,8 @@ def count_edits(counts: Counts, edits: Iterable[Edit], step: int = 1) -> None:
         counts.decisions += step * (decision_on(edit) != "undecided")
         if edit.outcome == "applied":
             counts.edits_applied += step
-            counts.pronouns.setdefault(edit.from_person, Counter())[edit.to_person] += step
+            if edit.from_person and edit.to_person:
+                counts.pronouns.setdefault(edit.from_person, Counter())[edit.to_person] += step
         else:
             counts.edits_dropped[edit.reason] += step
     counts.edits_dropped = +counts.edits_dropped

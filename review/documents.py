@@ -92,5 +92,6 @@ def _surroundings(name: str, lines: Sequence[ReviewLine], number: int) -> Surrou
 
 
 def _fingerprint(lines: Sequence[Line | ReviewLine], stored: Sequence[StoredLine]) -> str:
-    edits = [(item.line, [astuple(edit) for edit in item.edits]) for item in stored]
+    # Without the last field, `note`, which stored fingerprints don't cover.
+    edits = [(item.line, [astuple(edit)[:-1] for edit in item.edits]) for item in stored]
     return digest([line.translation for line in lines], edits)

@@ -117,5 +117,5 @@ def revisions(
     return {address: pair for address, pair in revised.items() if pair.before != pair.after}
 
 
-def _claim(edit: Edit) -> tuple[str, str, float]:
+def _claim(edit: Edit) -> tuple[str | None, str | None, float]:
     return edit.from_person, edit.to_person, edit.confidence

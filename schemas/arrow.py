@@ -23,6 +23,7 @@ EDIT = pa.struct(
         ("reason", pa.string()),
         ("splices", pa.list_(SPLICE)),
         ("anchor", ANCHOR),
+        ("note", pa.string()),
     ]
 )
 OUTPUT_SCHEMA = pa.schema(

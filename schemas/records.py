@@ -11,6 +11,8 @@ MAX_LINE_CHARS = 2000
 
 SkipReason = Literal["null", "empty", "too_long", "error"]
 
+FLAGGED = "flagged"
+
 
 @dataclass(frozen=True, slots=True)
 class Line:
@@ -62,10 +64,14 @@ class Slot:
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    """For each person, the probability that the slot should have it."""
+    """For each person, the probability that the slot should have it.
+
+    `note` is a few words for a reviewer on whom the pronoun means.
+    """
 
     slot: Slot
     probabilities: Mapping[Person, float]
+    note: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,19 +94,26 @@ class Edit:
     Where a sentence runs over several lines, each line that changes has an Edit. The proposal is
     the one with `anchor` None. In the others, `anchor` is the proposal's line, relative to theirs,
     and its `start`.
+
+    `note` tells a reviewer whom the pronoun means, in the judge's words or by the cast's name.
+
+    An Edit whose reason is FLAGGED is a judge's warning about a line that no exchange of pronouns
+    mends. It spans the line, and is dropped. It has no persons and no splices, `note` is the
+    problem, and `after` is wording that only a reviewer can apply.
     """
 
     start: int
     end: int
     before: str
     after: str
-    from_person: Person
-    to_person: Person
+    from_person: Person | None
+    to_person: Person | None
     confidence: float
     outcome: Literal["applied", "dropped"]
     reason: str
     splices: tuple[Splice, ...] = ()
     anchor: tuple[int, int] | None = None
+    note: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

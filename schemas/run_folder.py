@@ -11,7 +11,8 @@ from pydantic import BaseModel, Field, computed_field
 from .columns import Columns
 from .errors import InputError
 
-FORMAT_VERSION = 1
+# Version 1 differs only in that its edits have no `note`, and is read as it is.
+FORMAT_VERSION = 2
 
 MANIFEST = "_manifest.json"
 STATS = "_stats.json"
@@ -73,7 +74,7 @@ class _Stored(BaseModel):
     def from_bytes(cls, data: bytes, path: str) -> Self:
         try:
             version = json.loads(data)["format_version"]
-            if version == FORMAT_VERSION:
+            if version in range(1, FORMAT_VERSION + 1):
                 return cls.model_validate_json(data)
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(
@@ -81,7 +82,7 @@ class _Stored(BaseModel):
                 "Move it away, or use another folder."
             ) from error
         raise InputError(
-            f"{path} has format version {version}, and this pronoun-repair reads version "
+            f"{path} has format version {version}, and this pronoun-repair reads up to "
             f"{FORMAT_VERSION}. Use the release that wrote it, or another folder."
         )
 

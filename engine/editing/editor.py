@@ -39,6 +39,7 @@ class _Proposal:
     reason: str = "model"
     applied: bool = False
     splices: Sequence[Splice] = ()
+    note: str | None = None
 
 
 class Editor:
@@ -102,7 +103,9 @@ class Editor:
         }
         floor = min(_RECORDED_FROM, self._min_confidence)
         proposals = [
-            _Proposal(start, start + v.slot.end - v.slot.start, v.slot.person, new, confidence)
+            _Proposal(
+                start, start + v.slot.end - v.slot.start, v.slot.person, new, confidence, note=v.note
+            )
             for start, v in judged.items()
             if (new := _likeliest(v)) != v.slot.person
             and (confidence := float(v.probabilities[new])) >= floor
@@ -268,6 +271,7 @@ class _Text:
             reason=proposal.reason,
             splices=splices,
             anchor=(home - index, origin.start) if origin else None,
+            note=proposal.note,
         )
 
 
