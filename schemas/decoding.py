@@ -1,16 +1,25 @@
 """Turns a file's bytes into text, and edits of that text back into bytes."""
 
 import codecs
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 import chardet
 
 from .errors import InputError
+from .messages import notify
 
-_JAPANESE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp932"]
-# Python's own codecs for these add or drop a BOM, and its Shift JIS lacks what Windows writes.
-_EXACT = {"utf-8-sig": "utf-8", "utf-16": "utf-16-le", "utf-32": "utf-32-le", "shift_jis": "cp932"}
+# Python's own codecs for the first three add or drop a BOM. Its Shift JIS lacks what Windows
+# writes, and its Shift JIS 2004 reads a backslash as ¥.
+_EXACT = {
+    "utf-8-sig": "utf-8",
+    "utf-16": "utf-16-le",
+    "utf-32": "utf-32-le",
+    "shift_jis": "cp932",
+    "shift_jis_2004": "cp932",
+    "ascii": "utf-8",
+}
 _BOM = "\ufeff"
 
 
@@ -39,29 +48,44 @@ class Decoded:
 def decode(
     data: bytes, name: str, encoding: str | None = None, *, japanese: bool = False
 ) -> Decoded:
-    """Reads UTF-8, UTF-16, CP932 or Windows-1252, or else `encoding`. Errors name `name`.
-
-    `japanese` says that the file holds Japanese, which rules out Windows-1252.
-    """
+    """Reads `encoding`, or else the one that `detect` finds. Errors name `name`."""
     codec = exact_codec(encoding or detect(data, japanese), data)
     try:
         text = data.decode(codec)
     except UnicodeDecodeError as error:
         line = data[: error.start].decode(codec, "replace").count("\n") + 1
         raise undecodable(f"{name}, line {line}", encoding) from error
+    if encoding is None and (warning := doubt(text, name, codec)):
+        notify(warning)
     bom = _BOM.encode(codec) if text.startswith(_BOM) else b""
     return Decoded(text.removeprefix(_BOM), codec, bom, data)
 
 
-def detect(data: bytes, japanese: bool) -> str:
-    found = chardet.detect(
+def detect(data: bytes, cjk: bool = False) -> str:
+    """The encoding that chardet finds likeliest for all of `data`.
+
+    `cjk` says that the file holds Chinese, Japanese or Korean, which a few names are too little
+    to show.
+    """
+    ranked = chardet.detect_all(
         data,
+        ignore_threshold=True,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
         max_bytes=len(data) + 1,
-        include_encodings=_JAPANESE if japanese else [*_JAPANESE, "cp1252"],
-        no_match_encoding="utf-8",
         compat_names=False,
     )
-    return found["encoding"] or "utf-8"
+    best = max(ranked, key=lambda found: cjk and found["language"] in ("zh", "ja", "ko"))
+    return best["encoding"] or "utf-8"
+
+
+def doubt(text: str, name: str, codec: str) -> str | None:
+    """A warning if a detected encoding gave control characters, as nobody types those."""
+    if codec.startswith("utf") or not re.search("[\x80-\x9f]", text):
+        return None
+    return (
+        f"warning: {name} was read as {codec}, which garbles some characters and may hide "
+        "pronouns. Name its encoding, such as cp932, with --encoding."
+    )
 
 
 def exact_codec(encoding: str, start: bytes) -> str:
@@ -73,8 +97,8 @@ def exact_codec(encoding: str, start: bytes) -> str:
         raise InputError(
             f"There is no encoding {encoding!r}. Give one such as utf-8, utf-16, cp932 or cp1252."
         ) from error
-    if codec == "utf-16" and start.startswith(codecs.BOM_UTF16_BE):
-        return "utf-16-be"
+    if codec in ("utf-16", "utf-32") and start.startswith(_BOM.encode(f"{codec}-be")):
+        return f"{codec}-be"
     return _EXACT.get(codec, codec)
 
 

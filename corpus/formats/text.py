@@ -15,7 +15,9 @@ from .. import storage
 # Gzip can't be entered in the middle, so each task unpacks all that lies before its rows.
 MAX_GZIP_BYTES = 200_000_000
 
-_SAMPLE_BYTES = 1 << 20
+# The detector takes its bytes in memory, so it gets no more of a file than this.
+MAX_DETECTED_BYTES = 64 << 20
+OPENING_BYTES = 1 << 20
 
 
 class UnfitError(InputError):
@@ -68,17 +70,19 @@ class Text:
             offset += size
 
 
-def open_text(path: str, encoding: str | None, japanese: bool = True) -> tuple[Text, str]:
-    """Also returns the file's opening text."""
+def open_text(
+    path: str, encoding: str | None, max_bytes: int = MAX_DETECTED_BYTES
+) -> tuple[Text, str]:
+    """Also returns the file's opening text. The encoding is detected from up to `max_bytes`."""
     with open_bytes(path) as stream:
         if isinstance(stream, gzip.GzipFile) and storage.stamp(path)[0] > MAX_GZIP_BYTES:
             raise UnfitError(
                 f"{path} is over the limit of {MAX_GZIP_BYTES // 10**6} MB for a gzipped file, "
                 "since workers can't start in the middle of one. Unpack it, or split it."
             )
-        sample = stream.read(_SAMPLE_BYTES)
-    codec = exact_codec(encoding or detect(sample, japanese), sample)
-    opening = codecs.getincrementaldecoder(codec)("replace").decode(sample)
+        data = stream.read(OPENING_BYTES if encoding else max_bytes)
+    codec = exact_codec(encoding or detect(data), data)
+    opening = codecs.getincrementaldecoder(codec)("replace").decode(data[:OPENING_BYTES])
     start = len("\ufeff".encode(codec)) if opening.startswith("\ufeff") else 0
     newline = "\r" if "\r" in opening and "\n" not in opening else "\n"
     return Text(path, codec, start, newline), opening.removeprefix("\ufeff")

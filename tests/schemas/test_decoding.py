@@ -11,6 +11,8 @@ JAPANESE, ENGLISH = "京都で生まれた。\r\n", "He’s at the café.\r\n"
     [
         *[(JAPANESE, "utf-8", bom) for bom in ("", "\ufeff")],
         *[(JAPANESE, encoding, "\ufeff") for encoding in ("utf-16-le", "utf-16-be")],
+        *[(JAPANESE, encoding, "\ufeff") for encoding in ("utf-32-le", "utf-32-be")],
+        ("He is here.", "utf-8", ""),
         (JAPANESE, "cp932", ""),
         (ENGLISH, "cp1252", ""),
         (ENGLISH, "utf-8", ""),
@@ -27,6 +29,46 @@ def test_one_line_is_enough(text, encoding, bom):
     )
 
 
+@pytest.mark.parametrize(
+    ("line", "encoding"),
+    [
+        ("京都で\\N生まれた～。大阪に住んでいる。", "cp932"),
+        ("京都で生まれた。大阪に住んでいる。", "euc-jp"),
+        ("京都で生まれた。大阪に住んでいる。", "iso-2022-jp"),
+        ("出生在北京，现在住在上海，是一位有名的画家。", "gbk"),
+        ("出生在台北，現在住在高雄，是一位有名的畫家。", "big5"),
+        ("서울에서 태어났고 지금은 부산에 살고 있다.", "cp949"),
+    ],
+)
+def test_a_legacy_encoding_is_read_and_edited(line, encoding):
+    text = f"{line}\n{line}\tHe was born.\n{line}"
+    decoded, start = decode(text.encode(encoding), "a.txt"), text.index("He")
+    assert decoded.text == text
+    edited = decoded.spliced([(start, start + 2, "She")])
+    assert edited == text.replace("He", "She").encode(encoding)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_sign_of_the_encoding_may_come_late(encoding):
+    text = "He was here.\n" * 90_000 + ENGLISH
+    assert decode(text.encode(encoding), "a.txt").text == text
+
+
+@pytest.mark.parametrize("names", ["Aki,亜紀,she", "Ken,健,he\nYuki,ユキ,she"])
+def test_a_few_names_are_enough_where_they_are_expected(names):
+    text = f"en,ja,pronouns\n{names}\n"
+    assert decode(text.encode("cp932"), "cast.csv", japanese=True).text == text
+
+
+def test_english_in_cp932_is_edited_in_place_and_never_garbled_in_silence(caplog):
+    text = "He waited…\nHe was born in Nagasaki.\n"
+    decoded = decode(text.encode("cp932"), "a.txt")
+    start = decoded.text.index("He was")
+    edited = decoded.spliced([(start, start + 2, "She")])
+    assert edited == text.replace("He was", "She was").encode("cp932")
+    assert decoded.text == text or "--encoding" in caplog.text
+
+
 def test_a_splice_keeps_the_spelling_that_windows_gave_a_character():
     decoded = decode(b"\xfb\xfc He \xfb\xfc", "a.txt", "Shift_JIS")
     assert decoded.text == "髙 He 髙"
@@ -39,4 +81,4 @@ def test_a_splice_keeps_the_spelling_that_windows_gave_a_character():
 )
 def test_what_cannot_be_decoded(encoding, message):
     with pytest.raises(InputError, match=message):
-        decode(JAPANESE.encode() * 2 + b"\x81\n", "a.txt", encoding, japanese=True)
+        decode(JAPANESE.encode() * 2 + b"\xe4\xba", "a.txt", encoding)
