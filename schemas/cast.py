@@ -5,33 +5,52 @@ import io
 import json
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from .cells import is_missing, label
 from .decoding import decode
 from .errors import InputError
 from .persons import PERSON_OF, Person
 from .sheets import find_header, is_empty, read_rows
 
-CAST_VERSION = 1
+# Version 2 added blank pronouns, `zh`, `ko` and a draft's counts. Version 1 is a part of it.
+CAST_VERSION = 2
+CAST_SUFFIXES = (".toml", ".csv", ".tsv")
+# The fields that hold names in a source language.
+SOURCE_FIELDS = ("ja", "zh", "ko")
 
-_FIELDS = ("en", "ja", "pronouns", "doc_id")
+_NAME_FIELDS = ("en", *SOURCE_FIELDS)
+_FIELDS = (*_NAME_FIELDS, "pronouns", "doc_id")
+_REMARKS = ("speaks", "named", "note")
 _DECLARABLE = ("he", "she", "they", "it")
 _NAME_SEPARATOR = re.compile(r"[|;,、，；｜\n]")
+
+# A person's fields, with the place to name in an error.
+_Entries = Iterator[tuple[str, Mapping[str, Any]]]
 
 
 @dataclass(frozen=True, slots=True)
 class Member:
-    """One declared person. `doc_id` None declares them for every document."""
+    """One person of a cast.
+
+    `ja` has the names that the source uses, in Japanese or another language. `person` is None where
+    the pronouns were left blank. `doc_id` None declares the person for every document.
+    """
 
     en: tuple[str, ...]
     ja: tuple[str, ...]
-    person: Person
+    person: Person | None
     doc_id: str | None = None
+
+    @property
+    def name(self) -> str:
+        """What to call the person in a message."""
+        return (*self.en, *self.ja)[0]
 
     @property
     def names(self) -> frozenset[str]:
@@ -42,17 +61,24 @@ class Member:
 class Cast:
     members: tuple[Member, ...] = ()
 
+    def declared_for(self, doc_id: str | None) -> Sequence[Member]:
+        """The people with exactly this `doc_id`. None gives those of the whole run."""
+        return self._by_document.get(doc_id, ())
+
     def members_of(self, doc_id: str | None) -> tuple[Member, ...]:
         """A document's own people, and those of the whole run who share no name with them."""
-        shared = self._by_document.get(None, [])
-        own = self._by_document.get(doc_id, []) if doc_id is not None else []
+        own = self.declared_for(doc_id) if doc_id is not None else ()
         taken = {name for member in own for name in member.names}
-        return (*own, *(member for member in shared if taken.isdisjoint(member.names)))
+        return (*own, *(m for m in self.declared_for(None) if taken.isdisjoint(m.names)))
 
     def digest(self, doc_id: str | None) -> str:
-        """Changes only with what applies to this document, not with the file's format or order."""
-        people = sorted((sorted(m.en), sorted(m.ja), m.person) for m in self.members_of(doc_id))
-        return hashlib.sha256(json.dumps(people).encode()).hexdigest()
+        """Changes with the whole run's people and this document's, not with format or order."""
+        own = self.declared_for(doc_id) if doc_id is not None else ()
+        return _digest(own, self._shared_digest) if own else self._shared_digest
+
+    @cached_property
+    def _shared_digest(self) -> str:
+        return _digest(self.declared_for(None))
 
     @cached_property
     def _by_document(self) -> dict[str | None, list[Member]]:
@@ -62,9 +88,24 @@ class Cast:
         return groups
 
 
-def as_cast(cast: Cast | str | PathLike[str] | None) -> Cast | None:
+def _digest(members: Iterable[Member], base: str = "") -> str:
+    people = sorted((sorted(m.en), sorted(m.ja), m.person or "") for m in members)
+    return hashlib.sha256((base + json.dumps(people)).encode()).hexdigest()
+
+
+# A cast file's path, its people as dicts, or all that a TOML cast holds as one mapping.
+CastLike = Cast | str | PathLike[str] | Sequence[Mapping[str, Any]] | Mapping[str, Any]
+
+
+def as_cast(cast: CastLike | None) -> Cast | None:
     """What a `cast=` argument stands for."""
-    return cast if cast is None or isinstance(cast, Cast) else read_cast(cast)
+    if cast is None or isinstance(cast, Cast):
+        return cast
+    if isinstance(cast, str | PathLike):
+        return read_cast(cast)
+    table = cast if isinstance(cast, Mapping) else {"people": cast}
+    cure = 'Give a list of people, such as [{"en": "Aki", "ja": "亜紀", "pronouns": "she"}].'
+    return _cast_of(_table_entries(table, "cast", cure), "cast")
 
 
 def read_cast(path: str | PathLike[str]) -> Cast:
@@ -79,55 +120,68 @@ def read_cast(path: str | PathLike[str]) -> Cast:
 
 def parse_cast(data: bytes, name: str) -> Cast:
     """Reads a cast file's bytes. `name` gives the format by its suffix, and is named in errors."""
-    readers = {".toml": _toml_entries, ".csv": _csv_entries, ".tsv": _csv_entries}
-    reader = readers.get(Path(name).suffix.lower())
-    if reader is None:
-        raise InputError(
-            f"{name}: a cast file is TOML or CSV. End its name in .toml, .csv or .tsv."
-        )
+    reader = _toml_entries if cast_suffix(name) == ".toml" else _csv_entries
     try:
         text = decode(data, name, japanese=True).text
     except InputError as error:
         raise InputError(
             f"{name}: the file is not UTF-8, UTF-16 or CP932. Save it again as UTF-8."
         ) from error
+    return _cast_of(reader(text, name), name)
 
+
+def cast_suffix(name: str) -> str:
+    """The suffix that gives a cast file's format, in lower case."""
+    suffix = Path(name).suffix.lower()
+    if suffix not in CAST_SUFFIXES:
+        raise InputError(
+            f"{name}: a cast file is TOML or CSV. End its name in .toml, .csv or .tsv."
+        )
+    return suffix
+
+
+def _cast_of(entries: _Entries, name: str) -> Cast:
     members: dict[tuple[frozenset[str], str | None], Member] = {}
-    for place, entry in reader(text, name):
+    for place, entry in entries:
         for member in _members(entry, place):
             earlier = members.setdefault((member.names, member.doc_id), member)
-            if earlier.person != member.person:
+            if earlier.person is None:
+                members[member.names, member.doc_id] = member
+            elif member.person not in (None, earlier.person):
                 raise InputError(
-                    f"{place}: {(*member.en, *member.ja)[0]} is declared as {member.person!r} "
+                    f"{place}: {member.name} is declared as {member.person!r} "
                     f"here and as {earlier.person!r} above. Keep one, or give each a doc_id."
                 )
     if not members:
-        raise InputError(f"{name}: the file declares nobody. Add a person, or leave out the cast.")
+        raise InputError(f"{name}: it declares nobody. Add a person, or leave out the cast.")
     return Cast(tuple(members.values()))
 
 
-def _toml_entries(text: str, name: str) -> Iterator[tuple[str, Mapping[str, Any]]]:
+def _toml_entries(text: str, name: str) -> _Entries:
     try:
         table = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{name}: not valid TOML: {error}. Correct it there.") from error
-    _check_version(table.pop("version", CAST_VERSION), name)
-    people = table.pop("people", [])
-    if table or not isinstance(people, list) or not all(isinstance(p, dict) for p in people):
-        found = (
-            f"unknown key {next(iter(table))!r}" if table else "'people' is not a list of tables"
-        )
-        raise InputError(f"{name}: {found}. Put each person under a [[people]] heading.")
+    return _table_entries(table, name, "Put each person under a [[people]] heading.")
+
+
+def _table_entries(table: Mapping[str, Any], name: str, cure: str) -> _Entries:
+    _check_version(table.get("version", CAST_VERSION), name)
+    if unknown := [key for key in table if key not in ("version", "people")]:
+        raise InputError(f"{name}: unknown key {unknown[0]!r}. {cure}")
+    people = table.get("people", [])
+    if not isinstance(people, list | tuple) or not all(isinstance(p, Mapping) for p in people):
+        raise InputError(f"{name}: 'people' is not a list of tables. {cure}")
     for number, entry in enumerate(people, 1):
         place = f"{name}, person {number}"
-        if unknown := [key for key in entry if key not in (*_FIELDS, "note")]:
+        if unknown := [key for key in entry if key not in (*_FIELDS, *_REMARKS)]:
             raise InputError(
                 f"{place}: unknown key {unknown[0]!r}. Use {', '.join(_FIELDS)} or note."
             )
         yield place, entry
 
 
-def _csv_entries(text: str, name: str) -> Iterator[tuple[str, Mapping[str, Any]]]:
+def _csv_entries(text: str, name: str) -> _Entries:
     lines = list(io.StringIO(text, newline=""))
     found = find_header(lines, (*_FIELDS, "version"), lambda cells: "pronouns" in cells)
     if found is None:
@@ -153,8 +207,8 @@ def _check_header(header: list[str], place: str) -> None:
     for column in header:
         if column in _FIELDS and header.count(column) > 1:
             raise InputError(f"{place}: the column {column!r} is there twice. Keep one.")
-    if "en" not in header and "ja" not in header:
-        raise InputError(f"{place}: no column holds names. Call one en or ja.")
+    if not any(field in header for field in _NAME_FIELDS):
+        raise InputError(f"{place}: no column holds names. Call one en, ja, zh or ko.")
     for column in header:
         if column.lower().startswith("doc") and "doc_id" not in header:
             raise InputError(f"{place}: unknown column {column!r}. Call it doc_id.")
@@ -163,40 +217,47 @@ def _check_header(header: list[str], place: str) -> None:
 def _csv_entry(cells: Mapping[str, str], place: str) -> dict[str, Any]:
     _check_version(cells.get("version") or CAST_VERSION, place)
     return {
-        "en": _NAME_SEPARATOR.split(cells.get("en", "")),
-        "ja": _NAME_SEPARATOR.split(cells.get("ja", "")),
+        **{field: _NAME_SEPARATOR.split(cells.get(field, "")) for field in _NAME_FIELDS},
         "pronouns": cells.get("pronouns", ""),
         "doc_id": cells.get("doc_id") or [],
     }
 
 
 def _check_version(found: object, place: str) -> None:
-    if str(found) != str(CAST_VERSION):
+    if str(found) not in map(str, range(1, CAST_VERSION + 1)):
         raise InputError(
-            f"{place}: the cast format's version is {found!r}, and this release reads "
+            f"{place}: the cast format's version is {found!r}, and this release reads 1 to "
             f"{CAST_VERSION}. Upgrade pronoun-repair, or correct the version."
         )
 
 
 def _members(entry: Mapping[str, Any], place: str) -> list[Member]:
-    en, ja = (_strings(entry, key, place) for key in ("en", "ja"))
-    if not en and not ja:
-        raise InputError(f"{place}: the person has no name. Give one under en, ja or both.")
-    person = _person(entry.get("pronouns", ""), place)
-    return [Member(en, ja, person, doc_id) for doc_id in _strings(entry, "doc_id", place) or [None]]
+    en = _strings(entry, "en", place)
+    source = tuple(dict.fromkeys(n for key in SOURCE_FIELDS for n in _strings(entry, key, place)))
+    if not en and not source:
+        raise InputError(f"{place}: the person has no name. Give one under en, ja, zh or ko.")
+    if "pronouns" not in entry:
+        raise InputError(f'{place}: pronouns is missing. Give them, or "" if they are not known.')
+    person = _person(entry["pronouns"], place)
+    documents = _strings(entry, "doc_id", place) or [None]
+    return [Member(en, source, person, doc_id) for doc_id in documents]
 
 
 def _strings(entry: Mapping[str, Any], key: str, place: str) -> tuple[str, ...]:
-    value = entry.get(key, [])
-    values = value if isinstance(value, list) else [value]
-    allowed = (str, int) if key == "doc_id" else (str,)
-    if any(type(item) not in allowed for item in values):
+    value = entry.get(key)
+    values = value if isinstance(value, list | tuple) else [value]
+    # A table's records have None or NaN for an empty cell, and 7.0 for 7 in a column with one.
+    allowed = (str, int, float) if key == "doc_id" else (str,)
+    if any(type(item) not in allowed and not is_missing(item) for item in values):
         raise InputError(f"{place}: {key} is {value!r}. Give a quoted string or a list of them.")
-    texts = (str(item).strip() if key == "doc_id" else " ".join(item.split()) for item in values)
-    return tuple(dict.fromkeys(filter(None, texts)))
+    texts = (label(item) or "" for item in values)
+    tidy = (text.strip() if key == "doc_id" else " ".join(text.split()) for text in texts)
+    return tuple(dict.fromkeys(filter(None, tidy)))
 
 
-def _person(pronouns: object, place: str) -> Person:
+def _person(pronouns: object, place: str) -> Person | None:
+    if is_missing(pronouns) or not str(pronouns).strip():
+        return None
     persons = {PERSON_OF.get(form) for form in re.findall(r"\w+", str(pronouns).lower())}
     person = persons.pop() if len(persons) == 1 else None
     if person is None or person not in _DECLARABLE:

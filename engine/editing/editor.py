@@ -104,7 +104,12 @@ class Editor:
         floor = min(_RECORDED_FROM, self._min_confidence)
         proposals = [
             _Proposal(
-                start, start + v.slot.end - v.slot.start, v.slot.person, new, confidence, note=v.note
+                start,
+                start + v.slot.end - v.slot.start,
+                v.slot.person,
+                new,
+                confidence,
+                note=v.note,
             )
             for start, v in judged.items()
             if (new := _likeliest(v)) != v.slot.person

@@ -81,7 +81,7 @@ def test_the_digest_follows_what_applies_to_a_document():
         ("c.csv", b"en,pronouns\n,she\n", "no name"),
         ("c.csv", b"en,pronouns\nAki,she\nAki,he\n", "line 3: Aki is declared as 'he'"),
         ("c.csv", b"en,pronouns\n", "declares nobody"),
-        ("c.toml", b"version = 2", "Upgrade"),
+        ("c.toml", b"version = 3", "Upgrade"),
         ("c.toml", b"[[people]\n", "not valid TOML"),
         ("c.toml", b"[[person]]\n", "unknown key 'person'"),
         ("c.toml", b"[[people]]\nname = 'Aki'", "person 1: unknown key 'name'"),

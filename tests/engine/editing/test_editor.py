@@ -187,9 +187,10 @@ def test_swap_only_changes_no_verb_and_loads_no_parser():
     assert result.repaired == "He like his dog, and he run."
 
 
+@pytest.mark.slow
 def test_choosing_lines_imports_no_spacy():
     code = (
-        "import sys, pronoun_repair.engine.passages, pronoun_repair.engine.parser;"
+        "import sys, pronoun_repair.engine.sentences, pronoun_repair.engine.editing.names;"
         "sys.exit('spacy' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
