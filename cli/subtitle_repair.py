@@ -7,24 +7,18 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from tqdm import tqdm
-
-from ..engine.excerpts import cut_document
-from ..engine.packs.pack import Pack
-from ..engine.stages import Engine
 from ..review import documents_page, reviewed_documents
 from ..schemas.cast import read_cast
 from ..schemas.errors import InputError
 from ..schemas.messages import counted, listed
-from ..schemas.records import Line, RepairedLine
+from ..schemas.records import RepairedLine
 from ..schemas.review import ReviewLine
-from ..schemas.settings import Margins
 from ..subtitles.cues import SUFFIXES, clock
 from ..subtitles.episode import Episode, Options, read_episode
 from ..subtitles.files import check_outputs, read, write
-from ..subtitles.season import document_id, match_files
+from ..subtitles.season import match_files
 from ..subtitles.splicing import Splicer
-from .settings_flags import settings_from
+from .subtitle_engine import repair_episodes, source_is_japanese
 from .subtitle_summary import summary
 from .terminal import printable
 
@@ -39,7 +33,6 @@ class _Job(NamedTuple):
 
 
 def repair_subtitles(args: argparse.Namespace) -> int:
-    settings = settings_from(args)
     is_season = args.translation.is_dir()
     jobs, inputs, warnings = _jobs(args)
     report = _report_path(args.report, args.output if is_season else jobs[0].output, is_season)
@@ -52,7 +45,7 @@ def repair_subtitles(args: argparse.Namespace) -> int:
         args.offset,
         args.source_encoding or args.encoding,
         args.translation_encoding or args.encoding,
-        Pack.open(settings).manifest.source_language == "ja",
+        source_is_japanese(args),
     )
 
     episodes: dict[_Job, Episode] = {}
@@ -76,13 +69,10 @@ def repair_subtitles(args: argparse.Namespace) -> int:
     if args.decisions and episodes:
         documents = {names[job]: episode.lines for job, episode in episodes.items()}
         decided = reviewed_documents(read(args.decisions), str(args.decisions), documents)
-    engine = Engine(settings, cast)
+    repairs = repair_episodes(args, cast, {j.translation: e.lines for j, e in episodes.items()})
     reviews: dict[str, list[ReviewLine]] = {}
     for job, episode in episodes.items():
-        if decided is None:
-            results = _repaired(engine, episode.lines, settings.margins, job.translation)
-        else:
-            results = decided[names[job]]
+        results = next(repairs) if decided is None else decided[names[job]]
         splicer = Splicer(episode.translation, episode.sentences, results)
         write(job.output, splicer.data())
         reviews[names[job]] = lines = _reviewable(episode, results, splicer, args.max_line_length)
@@ -141,17 +131,6 @@ def _misnamed(job: _Job, episode: Episode) -> str | None:
     if suffix == job.translation.suffix.lower() or SUFFIXES.get(suffix, actual) == actual:
         return None
     return f"{job.output} will be {actual}, like the translation. Formats are not converted."
-
-
-def _repaired(
-    engine: Engine, lines: Sequence[Line], margins: Margins, path: Path
-) -> list[RepairedLine]:
-    results: list[RepairedLine] = []
-    with tqdm(total=len(lines), unit=" lines", leave=False, disable=None, delay=1) as bar:
-        for _, excerpt in cut_document(lines, document_id(path), margins):
-            results += engine.repair([excerpt])[0]
-            bar.update(len(excerpt.lines))
-    return results
 
 
 def _reviewable(
