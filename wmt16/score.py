@@ -6,13 +6,14 @@ from pathlib import Path
 
 from ..evaluation.classification import Classification, classification_metrics
 from ..schemas.errors import InputError
-from .task import DIRECTIONS, OTHER
+from .task import DIRECTIONS, OTHER, folded
 from .task_file import read_task_file
 
 _USUAL_ORDER = [word for direction in DIRECTIONS.values() for word in direction.target_pronouns]
 
 
 def score_classes(gold: Sequence[str], predicted: Sequence[str]) -> Classification:
+    gold, predicted = list(map(folded, gold)), list(map(folded, predicted))
     counts = Counter(gold)
     known = [label for label in _USUAL_ORDER if label in counts]
     others = sorted(counts.keys() - set(known), key=lambda label: (label == OTHER, label))

@@ -10,6 +10,14 @@ OTHER = "OTHER"
 NONE = "NONE"
 """Stands among the removed words where the translation has no word for the pronoun."""
 PLACEHOLDER = "REPLACE_"
+# The words that the task's official scorer counts as another class.
+_FOLDED = {
+    **dict.fromkeys(["ça", "ca", "ç'"], "cela"),
+    "c'": "ce",
+    "that": "this",
+    "those": "these",
+    NONE: OTHER,
+}
 
 Link = tuple[int, int]
 """A source token's position, and that of a target token aligned to it."""
@@ -25,6 +33,10 @@ class Direction:
     @property
     def classes(self) -> tuple[str, ...]:
         return (*self.target_pronouns, OTHER)
+
+    def class_of(self, word: str) -> str:
+        label = folded(word.lower())
+        return label if label in self.target_pronouns else OTHER
 
 
 DIRECTIONS: dict[DirectionName, Direction] = {
@@ -63,6 +75,11 @@ class TaskLine:
             for at, token in enumerate(self.target)
             if token.startswith(PLACEHOLDER) and (number := token[len(PLACEHOLDER) :]).isdecimal()
         ]
+
+
+def folded(label: str) -> str:
+    """The class that a label counts as: "this" for "that"."""
+    return _FOLDED.get(label, label)
 
 
 def lemma_and_tag(token: str) -> tuple[str, str]:

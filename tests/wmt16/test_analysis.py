@@ -28,7 +28,7 @@ def built(direction, german, english, links=None, doc_id="a"):
     ("german", "english", "links", "label", "removed", "target"),
     [
         ("Er sieht sie", "He sees her", None, "he", "he|PRON", "REPLACE_0 see|VERB her|PRON"),
-        ("Es ist gut", "That is good", None, "OTHER", "that|PRON", "REPLACE_0 be|VERB good|ADJ"),
+        ("Es ist gut", "That is good", None, "this", "that|PRON", "REPLACE_0 be|VERB good|ADJ"),
         ("Kommen Sie !", "Come !", "0-0 2-1", "OTHER", "NONE", "REPLACE_1 come|VERB !|."),
         ("Es ist gut", "It is good", "1-1 2-2", "it", "it|PRON", "REPLACE_0 be|VERB good|ADJ"),
         (

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from pronoun_repair.cli.main import main
 from pronoun_repair.schemas.errors import InputError
+from pronoun_repair.wmt16.score import score_classes
 from pronoun_repair.wmt16.task import TaskLine, lemma_and_tag
 from pronoun_repair.wmt16.task_file import ids_path, read_task_file, write_task_file
 
@@ -116,3 +117,15 @@ def test_the_score_averages_recall_over_the_gold_classes(tmp_path, capsys):
 def test_predictions_for_another_file_are_refused(tmp_path, capsys, predicted, cause):
     assert score(tmp_path, predicted) == 1
     assert cause in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("gold", "predicted", "classes"),
+    [
+        ("ça cela ca ç' ce OTHER", "cela ça cela cela c' NONE", ["ce", "cela", "OTHER"]),
+        ("that this those NONE", "this that these OTHER", ["this", "these", "OTHER"]),
+    ],
+)
+def test_labels_are_folded_as_the_official_scorer_does(gold, predicted, classes):
+    scores = score_classes(gold.split(), predicted.split())
+    assert (list(scores.classes), scores.macro_recall, scores.accuracy) == (classes, 1, 1)

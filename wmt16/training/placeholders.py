@@ -48,8 +48,7 @@ def task_line(
             continue
         gaps[pronoun] = new
         written.append(f"{PLACEHOLDER}{pronoun}")
-        form = target[old].form.lower() if is_word else NONE
-        classes.append(form if form in direction.target_pronouns else OTHER)
+        classes.append(direction.class_of(target[old].form) if is_word else OTHER)
         removed.append(_tagged(target[old], direction) if is_word else NONE)
     kept = {(s, moved[t]) for s, t in links} | set(gaps.items())
     return TaskLine(
@@ -65,7 +64,12 @@ def _translations(
     direction: Direction,
 ) -> dict[int, int]:
     """The source pronoun of each target word that gives way to a placeholder."""
-    classed = {at for at, w in enumerate(target) if w.form.lower() in direction.target_pronouns}
+    classed = {
+        at
+        for at, word in enumerate(target)
+        # "that" is also a conjunction.
+        if direction.class_of(word.form) != OTHER and word.pos != "SCONJ"
+    }
     any_pronoun = {at for at, word in enumerate(target) if word.pos == "PRON"}
     # Aligners miss pronouns, or tie them to the verb, as in "es gibt" and "there is".
     stray = {at for at in any_pronoun if target[at].dep in SUBJECTS}
@@ -100,6 +104,6 @@ def _expected_place(pronoun: int, source: Sentence, links: Sequence[Link]) -> in
 def _tagged(word: Word, direction: Direction) -> str:
     form = word.form.lower()
     # spaCy's lemma of "him" is "he", which would look like a class.
-    keeps_form = word.tag in ("PRP", "PPER") or form in direction.target_pronouns
+    keeps_form = word.tag in ("PRP", "PPER") or direction.class_of(form) != OTHER
     lemma = form if keeps_form else "_".join(word.lemma.split()) or form
     return f"{lemma}|{_COARSE.get(word.pos, 'X')}"

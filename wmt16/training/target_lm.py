@@ -25,7 +25,7 @@ def choose_fillers(lines: Iterable[TaskLine], direction: Direction) -> tuple[str
         for label, removed in zip(line.classes, line.removed, strict=True)
         if label == OTHER and len(words := lm_words(removed)) == 1
     )
-    others = [word for word, _ in counts.most_common() if word not in direction.target_pronouns]
+    others = [word for word, _ in counts.most_common() if direction.class_of(word) == OTHER]
     return (*direction.target_pronouns, NONE, *others[:_OTHER_WORDS])
 
 
