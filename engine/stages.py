@@ -10,6 +10,7 @@ from ..schemas.cast import Cast
 from ..schemas.errors import ModelError
 from ..schemas.records import Excerpt, RepairedLine
 from ..schemas.settings import Settings
+from .editing.lm_policy import usable_policy
 from .judges.cascade.judge import PackJudge
 from .judges.classifiers.loading import Host, here
 from .judges.protocol import EditPolicy, Judge, Judgement
@@ -20,8 +21,8 @@ from .packs.spacy_model import ensure_parser
 if TYPE_CHECKING:
     from .editing.editor import Editor
 
-# Their releases may parse, inflect or score a line differently.
-_LIBRARIES = ("spacy", "lemminflect", "kenlm")
+# Their releases may parse or inflect a line differently.
+_LIBRARIES = ("spacy", "lemminflect")
 
 
 class Engine:
@@ -30,6 +31,7 @@ class Engine:
     def __init__(self, settings: Settings, cast: Cast | None = None, host: Host = here) -> None:
         self._settings, self._cast = settings, cast
         self.judge: Judge = PackJudge(Pack.open(settings), host)
+        self._policy = usable_policy(self.judge.policy, settings)
         self._editor: Editor | None = None
         self._editing = threading.Lock()
 
@@ -41,7 +43,7 @@ class Engine:
         verdicts = [judgement.verdicts.get(n, []) for n in range(len(excerpt.with_context))]
         with self._editing:
             self._editor = self._editor or load_editor(
-                self.judge.policy, self._settings.spacy_model, self._cast
+                self._policy, self._settings.spacy_model, self._cast
             )
             lines = self._editor.edit(excerpt, verdicts)
         return [
@@ -61,17 +63,18 @@ class Engine:
 
         `machine` is the architecture of the processor that repairs, if that is not this one.
         """
-        parts = {}
-        if lm := self.judge.policy.lm:
+        parts, libraries = {}, list(_LIBRARIES)
+        if lm := self._policy.lm:
             if not lm.is_file():
                 raise ModelError(f"The language model {lm} is not a file. Check the path.")
             parts["lm"] = file_digest(lm)
+            libraries.append("kenlm")
         return {
             **self.judge.fingerprint(machine),
             **parts,
             "parser": file_digest(ensure_parser(self._settings.spacy_model)),
             "code": code_digest(*EDITING),
-            "libraries": ", ".join(f"{name} {version(name)}" for name in _LIBRARIES),
+            "libraries": ", ".join(f"{name} {version(name)}" for name in libraries),
         }
 
 

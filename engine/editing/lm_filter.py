@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ...schemas.persons import PERSON_OF
-from .lm_file import load_lm, new_state
+from .lm_file import kenlm_module, load_lm
 from .lm_tokens import CLITICS, tokenise
 
 # Forms that the neutral test can't tell apart. "her" mirrors both "him" and "his", and "his" both
@@ -32,6 +32,7 @@ class LmFilter:
     def __init__(self, path: Path, threshold: float, *, neutral: bool = True) -> None:
         self.threshold = threshold
         self._model = load_lm(path)
+        self._new_state = kenlm_module().State
         self._neutral = neutral
         self._whole_contractions = self._prefers_whole_contractions()
         self._log_priors = self._estimate_priors() if neutral else {}
@@ -79,14 +80,14 @@ class LmFilter:
 
     def _log_probability(self, lattice: Sequence[_Choices]) -> float:
         """log10 of the sum over all paths from the start of a line, by the forward algorithm."""
-        start = new_state()
+        start = self._new_state()
         self._model.BeginSentenceWrite(start)
         paths = {start: 0.0}
         for choices in lattice:
             arrivals = defaultdict(list)
             for state, score in paths.items():
                 for word in choices:
-                    following = new_state()
+                    following = self._new_state()
                     step = self._model.BaseScore(state, word, following)
                     arrivals[following].append(score + step)
             paths = {state: _log_sum(scores) for state, scores in arrivals.items()}

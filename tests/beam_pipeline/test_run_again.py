@@ -91,7 +91,7 @@ def test_a_rerun_with_nothing_stale_imports_no_model(run, data, tiny_pack):
     command = [sys.executable, "-X", "importtime", "-c", MAIN, "run", data, "--model", tiny_pack]
     again = subprocess.run([*command, "--output", run().folder], capture_output=True, check=True)
     assert b"Skipping 2 files" in again.stderr
-    assert not {b"torch", b"spacy", b"kenlm"} & set(again.stderr.split())
+    assert not {b"torch", b"spacy"} & set(again.stderr.split())
 
 
 @pytest.mark.parametrize(

@@ -113,8 +113,8 @@ def test_an_output_folder_with_other_files(refusal, name):
 def test_a_run_folder_from_a_later_release(refusal):
     Path("out").mkdir()
     Path("out/_lock").touch()
-    Path("out/_manifest.json").write_text('{"format_version": 2}')
-    assert "format version 2" in refusal("in", "--dry-run")
+    Path("out/_manifest.json").write_text('{"format_version": 99}')
+    assert "format version 99" in refusal("in", "--dry-run")
 
 
 def test_a_name_that_readers_would_pass_over(refusal):

@@ -1,12 +1,13 @@
 import random
 
-import kenlm
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from pronoun_repair.schemas.errors import InputError
 from pronoun_repair.training.lm.build import build_lm
+
+kenlm = pytest.importorskip("kenlm")
 
 
 def probability(model, history, word):

@@ -3,7 +3,6 @@ import gzip
 import lzma
 import re
 
-import kenlm
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -12,6 +11,8 @@ from pronoun_repair.engine.editing.lm_filter import LmFilter
 from pronoun_repair.engine.editing.lm_tokens import tokenise
 from pronoun_repair.schemas.errors import ModelError
 from pronoun_repair.training.lm.build import build_lm
+
+kenlm = pytest.importorskip("kenlm")
 
 # "he" is thirty times as common as "she", and ten times as common as "we" or "they".
 TEXT = [
