@@ -1,9 +1,23 @@
-"""Subtitle markup, which is kept in the text but hidden from the models."""
+"""Markup of subtitles and game scripts, which stays in the text but hidden from the models."""
 
 import re
 
-# HTML-like tags, WebVTT timestamps, ASS override blocks, and ASS line breaks and hard spaces.
-MARKUP = re.compile(r"</?[A-Za-z][^<>]*>|<\d[\d:.]+>|\{\\[^{}]*\}|\\[Nnh]")
+# What follows "<" where the brackets hold speech, as in <He left.> or <Me?>.
+_SPEECH = (
+    # Not <v Ken>, <font red>, <a href="x"> or a placeholder such as <your name>.
+    r"(?!(?:v|lang|(?i:font))[.\s]|[^<>]*=|[a-z_-]+ [a-z_-]+ ?/?>)"
+    r"(?:[^<>]*?[A-Za-z](?:[.,!?…]*+(?:\s++|\\N)|['’])[A-Za-z]|[A-Za-z]+[.,!?…]+>)"
+)
+_TAG = rf"<(?:/|(?!{_SPEECH}))[A-Za-z][^<>]*>"
+_GAME_CODE = (
+    # RPG Maker's colours, icons and pauses. \N[1], \P[1] and \V[1] stand for words, so they stay.
+    r"[\\¥](?![Nnh]|[PpVv]\[)[A-Za-z]{1,12}\[(?:[\d,. -]{1,24}|#\w{3,8})\]|\\[.|!^$]"
+    # Ren'Py's tags, and BBCode.
+    r"|\{/?(?:[ibuswp]|nw|fast|color|size|font|cps)(?:=[^{}]{1,80})?\}"
+    r"|\[/?(?:[ibu]|color|size|font)(?:=[^\[\]]{1,80})?\]"
+)
+# Also WebVTT timestamps, ASS override blocks, and ASS line breaks and hard spaces.
+MARKUP = re.compile(rf"{_TAG}|<\d[\d:.]+>|\{{\\[^{{}}]*\}}|{_GAME_CODE}|\\[Nnh]")
 LINE_BREAK = re.compile(r"\\[Nn]|<(?i:br) ?/?>")
 
 
@@ -17,4 +31,4 @@ def blank_markup(text: str) -> str:
 
 
 def parts_words(markup: str) -> bool:
-    return markup[0] == "\\" or bool(LINE_BREAK.match(markup))
+    return markup == "\\h" or bool(LINE_BREAK.match(markup))

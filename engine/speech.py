@@ -15,7 +15,7 @@ from .markup import LINE_BREAK, MARKUP, strip_markup
 
 DASH = r"(?:[-‐‑–—―－]|>>|≫)"
 VOICE = re.compile(r"<v(?:\.[^\s<>]*)?[ \t]+([^<>]+)>")
-RUBY = re.compile(r"<(r[tp])\b[^<>]*>[^<]*(?:</\1>)?", re.I)
+RUBY = re.compile(r"<(r[tp]|ruby-text)\b[^<>]*>[^<]*(?:</\1>)?", re.I)
 
 _WORTH_A_LOOK = re.compile(r"[(\[（［【〔《<{\\:：*≫]")
 _SUBTITLE = re.compile(r"</?(?:[ibuvc]|font|ruby)\b[^<>]*>|\{\\|\\N|^[-–—] ?[A-Z(\[]", re.M)
@@ -38,7 +38,10 @@ _NO_NAME = re.compile(f"[、。！？!?…]|{in_any_language('not_a_name')}")
 _WHOSE_VOICE = re.compile(in_any_language("voice_suffix"))
 # Captions and labels are a few words, with no stop and nothing in the past tense.
 _BRIEF = re.compile(r"[A-Za-z'’-]+(?: [A-Za-z'’-]+){0,5}(?: \d)?")
-_BRIEF_SOURCE = re.compile(r"[^\W\d](?:[^\W\d]|[・･ 　]){0,11}\d?")
+_BRIEF_SOURCE = re.compile(r"\d{0,2}[^\W\d](?:[^\W\d]|[・･ 　]){0,11}\d?")
+# (1) and (1948 - ) are part of the text. At the start of a row, （２人） and [2 shots] are not.
+_NO_DIGIT = re.compile(r"\D")
+_WORDS = re.compile(r"\D|\d{1,2} ?[^\W\d]")
 _NARRATES = re.compile(r"\b(?:was|were|had|did|is|are|has|\w{3,}ed)\b")
 
 _ROW_OPENS = re.compile(rf"(?:^|\n)\s*+{DASH}?\s*+\Z")
@@ -149,7 +152,7 @@ def _brackets(text: str, subtitle: bool) -> Iterator[Aside]:
         apart = (opens_row or _SENTENCE_OPENS.search(before)) and not _GOES_ON.match(after)
         if _SOUND.fullmatch(inside):
             aside = Aside(*found.span())
-        elif mark == "*" or not re.match(r"\D", inside):
+        elif mark == "*" or not (_WORDS if opens_row else _NO_DIGIT).match(inside):
             continue
         else:
             if subtitle:

@@ -20,7 +20,7 @@ _TOKEN = re.compile(
     r"|(?P<tag>\{[^{}]*\\p[1-9][^{}]*\}.*?(?=\{[^{}]*\\p0|$)|\{[^{}]*\}"
     rf"|(?i:{RUBY.pattern})|{MARKUP.pattern})|."
 )
-_INVISIBLE = re.compile("[\u200b-\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
+_INVISIBLE = re.compile("[\0\x1a\u200b-\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
 _DASH = re.compile(rf"(?:^|(?<=[.!?。！？] ))[^\S\n]*+({DASH}+)(?!\d)", re.M)
 _FURIGANA_STYLE = re.compile(in_any_language("reading_style"), re.I)
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from .profile import Language, read_pronouns
 
 _LETTER = "[ぁ-ヿ一-鿿ｦ-ﾟ]"
-_AFTER_KANJI = "(?<=[一-鿿々〆ヶ])"
+_KANJI = "一-鿿々〆ヶ"
+_LATIN = "A-Za-zＡ-Ｚａ-ｚ"
 
 _CONTINUES = re.compile(r"[➡→⇒―—]+$", re.M)
 # Where a row breaks elsewhere, the break stands for punctuation.
@@ -35,9 +36,12 @@ JAPANESE = Language(
     heading="^(?:注|注意|出典|写真)$",
     goes_on="[はがをにのとで][、，]",
     voice_suffix=r"の(?:心の)?声$",
-    reading=rf"{_AFTER_KANJI}[(（《][ぁ-ヿ 　]+[)）》]|｜(?=[^｜《]{{1,12}}《)",
-    # Katakana is a gloss here, and so is the reading of the headword that an article opens with.
-    prose_reading=rf"{_AFTER_KANJI}[(（《][ぁ-ゖー]+[)）》](?!とは|は[、，])",
+    reading=rf"(?<=[{_KANJI}{_LATIN}\d])[(（《][ぁ-ヿ 　]+[)）》]|｜(?=[^｜《]{{1,12}}《)",
+    # Katakana after kanji is a gloss here, and so is the reading of an article's headword.
+    prose_reading=(
+        rf"(?:(?<=[{_KANJI}])[(（《][ぁ-ゖー]+|(?<=[{_LATIN}])[(（《][ぁ-ヿ]+)[)）》]"
+        "(?!とは|は[、，])"
+    ),
     reading_style="rub[iy]$|furigana|ルビ",
     as_prose=_as_prose,
     honorific="さん|くん|君|ちゃん|さま|様|氏|先生|先輩|殿",

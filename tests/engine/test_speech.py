@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pronoun_repair.engine.markup import strip_markup
+from pronoun_repair.engine.slots import find_slots
 from pronoun_repair.engine.speech import spoken
 from pronoun_repair.schemas.records import Line
 
@@ -75,3 +76,40 @@ TEXT = st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=14).map(
 def test_the_translation_keeps_its_offsets(source, translation):
     said = spoken(Line(source, translation)).translation
     assert all(new in (old, " ", "-") for old, new in zip(translation, said, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("source", "said", "speaker"),
+    [
+        ("（２人）行こう", "行こう", "２人"),
+        ("<i>(3人の声)行こう</i>", "行こう", "3人"),
+        ("ＧＯ(ゴー)だ", "ＧＯだ", None),
+        ("<i>Tokyo（とうきょう）の１(ひと)つ</i>", "Tokyoの１つ", None),
+        ("<ruby-base>京都</ruby-base><ruby-text>きょうと</ruby-text>だ", "京都だ", None),
+        ("<i>大人（２人）で行く</i>", "大人（２人）で行く", None),
+    ],
+)
+def test_labels_and_readings_with_digits_or_latin_letters(source, said, speaker):
+    assert seen(source, "Go.") == (said, "Go.", speaker)
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        (r"\C[2]He\C[0] left.", "He left."),
+        (r"\I[64]\FS[24]He\| left.\^", "He left."),
+        ("¥c[#ff0000]He left.", "He left."),
+        ("{i}He{/i} {color=#f00}left.{/color}", "He left."),
+        ("[i]He[/i] left.", "He left."),
+        (r"\V[1] says he left.", r"\V[1] says he left."),
+        ("<He left.>", "<He left.>"),
+        ("<He's gone>", "<He's gone>"),
+        ("<Him?>", "<Him?>"),
+        (r"<and so\Nhe left>", "<and so he left>"),
+        ('<v Mr. Mori><font color="red">He</font> met <your name>.', "He met ."),
+        ("<I>He</I> left.<br />", "He left. "),
+    ],
+)
+def test_markup_hides_no_pronoun_and_adds_none(text, shown):
+    assert strip_markup(text) == shown
+    assert [slot.person for slot in find_slots(text)] == ["he"]
