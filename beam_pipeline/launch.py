@@ -1,16 +1,20 @@
 """One run from start to end: check, plan, repair, report."""
 
+import uuid
 from collections.abc import Callable, Collection, Container, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cache, partial
 from importlib.metadata import version
 from typing import Protocol
 
 from ..corpus import storage
+from ..corpus.answer_store import open_cache
 from ..corpus.inputs import Inputs, find_inputs
 from ..corpus.run_folder.folder import PARTS, RunFolder
+from ..engine.judges.chat.batch import BatchFiles, Pending, settle
+from ..engine.judges.chat.judge import ChatJudge, implausible
 from ..engine.packs.code import TEXT_READERS, code_digest
 from ..engine.stages import Engine
 from ..schemas.cast import Cast, parse_cast
@@ -32,6 +36,7 @@ from ..schemas.settings import Settings
 from ..transforms.engine_spec import EngineSpec
 from ..transforms.model_files import on_disk
 from ..transforms.stages import RepairExcerpts
+from . import judging
 from .pipeline import build
 from .planning import messages
 from .planning.fingerprints import cast_fingerprint, changes
@@ -58,6 +63,8 @@ class RunOptions:
     dry_run: bool
     force: bool
     prune: bool
+    batch_files: BatchFiles = field(default_factory=BatchFiles)
+    run_id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
 
 class Reporter(Protocol):
@@ -66,6 +73,8 @@ class Reporter(Protocol):
     def progress(self, plan: Plan) -> AbstractContextManager[None]: ...
 
     def dry_run(self, plan: Plan) -> None: ...
+
+    def pending(self, pending: Pending) -> None: ...
 
     def submitted(self, plan: Plan, job_id: str | None, only_described: bool) -> None: ...
 
@@ -96,6 +105,7 @@ def run_once(
     """Calls `lock` before it writes. The inputs named in `unsettled` are still being written."""
     started = datetime.now(UTC)
     folder = RunFolder(storage.normalised(options.output))
+    options = replace(options, settings=judging.with_cache(options.settings, folder))
     cast = read_cast(options.cast)
     footers = folder.check(inputs.paths)
     scan_cache = ScanCache(folder, inputs)
@@ -106,7 +116,8 @@ def run_once(
         _check_scattered(corpus, inputs.paths)
 
     settings = runner.placed(on_disk(options.settings))
-    engine = Engine(settings, cast)
+    engine = Engine(settings, cast, answers=open_cache(settings.judge_cache, options.run_id))
+    judging.check_language(engine, corpus)
     earlier = folder.manifest() if folder.has(MANIFEST) else None
     # A dry run needs the fingerprint only to compare with an earlier run's.
     model = engine.fingerprint(runner.machine) if footers or earlier or not options.dry_run else {}
@@ -120,6 +131,7 @@ def run_once(
         started=started,
         force=options.force,
     )
+    plan = replace(plan, run_id=options.run_id)
     if runner.is_local:
         _check_scattered(corpus, {name for group in plan.groups.values() for name in group.names})
 
@@ -131,8 +143,16 @@ def run_once(
     pruned = [name for name in leftovers if options.prune and name not in inputs.paths]
     notify(*messages.leftover_notes(leftovers, pruned))
     notify(*messages.decision_notes(footers, [*plan.targets, *pruned]))
+    pending = None
+    if isinstance(judge := engine.judge, ChatJudge) and (
+        plan.lines or options.batch_files.requests
+    ):
+        requests = judge.requests(judging.excerpts(plan))
+        if pending := settle(requests, judge.cache, settings, options.batch_files, options.dry_run):
+            reporter.pending(pending)
     if options.dry_run:
         reporter.dry_run(plan)
+    if options.dry_run or pending:
         if corpus.failures:
             raise InputError("\n".join(failure_lines(corpus.failures)))
         return
@@ -148,7 +168,8 @@ def run_once(
         folder.write(MANIFEST, Manifest(**dict(plan.config)).to_bytes())
         scan_cache.save()
         if plan.lines or runner.only_describes:
-            _execute(options, runner, reporter, plan, EngineSpec(settings, cast, model))
+            spec = EngineSpec(settings, cast, model, run_id=options.run_id)
+            _execute(options, runner, reporter, plan, spec)
             if not runner.waits:
                 return
         else:
@@ -159,6 +180,9 @@ def run_once(
                 f"Another run has taken {folder.root} over, and will finish the work."
             )
         reporter.finished(plan, stats := folder.stats())
+    # A remote worker's own warning is in a log that nobody reads.
+    if settings.judge and not runner.is_local:
+        notify(*filter(None, [implausible(stats.proposals, stats.slots)]))
     raise_failures(stats)
 
 

@@ -40,7 +40,7 @@ DOCUMENT_LINES = 400
 MOST_IDLE_SECONDS = 10
 COMMAND = "import sys; from pronoun_repair.beam_pipeline.cli import main; sys.exit(main())"
 # Whatever loads a model imports one of these first.
-MODEL_MODULES = {"torch", "spacy", "kenlm"}
+MODEL_MODULES = {"torch", "spacy"}
 TIMES = {"started", "seconds", "lines_this_run", "lines_per_second"}
 
 Check = tuple[bool, str]

@@ -11,9 +11,11 @@ from ..beam_pipeline.planning.plan import Plan
 from ..corpus.compute import pc
 from ..corpus.formats.fields import with_fields
 from ..corpus.rows import open_footer, read_batches
+from ..engine.judges.chat.batch import Pending
 from ..schemas.messages import counted
 from ..schemas.run_folder import SUCCESS, Stats
 from .edit_counts import applied_edits, by_kind
+from .judge_flags import cost, pending_summary
 from .progress import progress
 from .terminal import show
 
@@ -27,6 +29,9 @@ class RunReporter:
 
     def dry_run(self, plan: Plan) -> None:
         show(f"Dry run: {counted(plan.lines, 'line')} to repair. Nothing was written.")
+
+    def pending(self, pending: Pending) -> None:
+        show(*pending_summary(pending))
 
     def submitted(self, plan: Plan, job_id: str | None, only_described: bool) -> None:
         done = "Described" if only_described else "Submitted"
@@ -48,6 +53,8 @@ def _summary(plan: Plan, stats: Stats) -> Iterator[str]:
         yield f"  dropped  {by_kind(dropped, 'proposal')}"
     if stats.skipped:
         yield f"  skipped  {by_kind(stats.skipped, 'line')}"
+    if stats.judge:
+        yield f"  judge    {cost(stats.judge)}"
     if stats.lines_this_run:
         yield (
             f"  time     {stats.seconds:,.1f} s for {counted(stats.lines_this_run, 'line')} "

@@ -4,6 +4,7 @@ import argparse
 from typing import Any
 
 from ..schemas.settings import MAX_CONTEXT_LINES, Settings
+from .judge_flags import add_judge_flags, judge_settings
 
 _FLAGS: dict[str, dict[str, Any]] = {
     "model": {"metavar": "NAME_OR_DIR", "help": "a bundled pack's name, or a pack's folder"},
@@ -40,7 +41,8 @@ _FLAGS: dict[str, dict[str, Any]] = {
 }
 
 
-def add_settings_flags(parser: argparse.ArgumentParser) -> None:
+def add_settings_flags(parser: argparse.ArgumentParser, batch_files: bool = False) -> None:
+    add_judge_flags(parser, batch_files)
     group = parser.add_argument_group("model", "Unless a default is shown, the pack sets it.")
     for name, options in _FLAGS.items():
         default = getattr(Settings(), name)
@@ -50,4 +52,4 @@ def add_settings_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def settings_from(args: argparse.Namespace) -> Settings:
-    return Settings(**{name: getattr(args, name) for name in _FLAGS})
+    return Settings(**{name: getattr(args, name) for name in _FLAGS}, **judge_settings(args))

@@ -3,7 +3,7 @@
 import argparse
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -65,14 +65,19 @@ def repair_subtitles(args: argparse.Namespace) -> int:
 
     root = args.translation if is_season else args.translation.parent
     names = {job: printable(job.translation.relative_to(root).as_posix()) for job in episodes}
-    decided: Mapping[str, list[RepairedLine]] | None = None
     if args.decisions and episodes:
         documents = {names[job]: episode.lines for job, episode in episodes.items()}
         decided = reviewed_documents(read(args.decisions), str(args.decisions), documents)
-    repairs = repair_episodes(args, cast, {j.translation: e.lines for j, e in episodes.items()})
+        repairs = None if args.dry_run else (decided[names[job]] for job in episodes)
+    else:
+        texts = {job.translation: episode.lines for job, episode in episodes.items()}
+        folder = args.output if is_season else jobs[0].output.parent
+        repairs = repair_episodes(args, cast, texts, folder)
+    if repairs is None:
+        return 1 if failures else 0
     reviews: dict[str, list[ReviewLine]] = {}
     for job, episode in episodes.items():
-        results = next(repairs) if decided is None else decided[names[job]]
+        results = next(repairs)
         splicer = Splicer(episode.translation, episode.sentences, results)
         write(job.output, splicer.data())
         reviews[names[job]] = lines = _reviewable(episode, results, splicer, args.max_line_length)

@@ -47,5 +47,6 @@ class Repairer:
                     f"There are {len(sources)} sources but {len(column)} {name}. "
                     "Give one of each for every line."
                 )
+        self._engine.check_source(sources, "The source")
         lines = list(map(to_line, sources, translations, speakers))
         return self._engine.repair([whole(lines, label(doc_id))])[0]

@@ -1,22 +1,29 @@
 """The two stages of a repair: a judge gives verdicts, and the editor turns them into edits."""
 
+import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from importlib import import_module
 from importlib.metadata import version
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..schemas.cast import Cast
 from ..schemas.errors import ModelError
+from ..schemas.messages import notify
 from ..schemas.records import Excerpt, RepairedLine
 from ..schemas.settings import Settings
+from .editing.flags import with_flag
 from .editing.lm_policy import usable_policy
 from .judges.cascade.judge import PackJudge
+from .judges.chat.cache import AnswerCache, local_cache
+from .judges.chat.judge import ChatJudge
 from .judges.classifiers.loading import Host, here
 from .judges.protocol import EditPolicy, Judge, Judgement
 from .packs.code import EDITING, code_digest
 from .packs.pack import Pack, file_digest
 from .packs.spacy_model import ensure_parser
+from .source_check import check_source, stray_lines
 
 if TYPE_CHECKING:
     from .editing.editor import Editor
@@ -26,11 +33,25 @@ _LIBRARIES = ("spacy", "lemminflect")
 
 
 class Engine:
-    """Loads each model when a line first needs it. Threads may share one."""
+    """Loads each model when a line first needs it. Threads may share one.
 
-    def __init__(self, settings: Settings, cast: Cast | None = None, host: Host = here) -> None:
+    `host` is for a pack. `answers` is for a language model, in place of `settings.judge_cache`.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        cast: Cast | None = None,
+        host: Host = here,
+        answers: AnswerCache | None = None,
+    ) -> None:
         self._settings, self._cast = settings, cast
-        self.judge: Judge = PackJudge(Pack.open(settings), host)
+        self.judge: Judge = (
+            ChatJudge(settings, cast, answers or local_cache(settings.judge_cache))
+            if settings.judge
+            else PackJudge(Pack.open(settings), host)
+        )
+        self._met_stray_line = False
         self._policy = usable_policy(self.judge.policy, settings)
         self._editor: Editor | None = None
         self._editing = threading.Lock()
@@ -40,18 +61,31 @@ class Engine:
         return list(map(self.edit, excerpts, self.judge.judge(excerpts)))
 
     def edit(self, excerpt: Excerpt, judgement: Judgement) -> list[RepairedLine]:
-        verdicts = [judgement.verdicts.get(n, []) for n in range(len(excerpt.with_context))]
+        stray = stray_lines(excerpt, judgement.verdicts, self.judge.source_language)
+        if stray and not self._met_stray_line:
+            self._met_stray_line = True
+            notify("Lines in another language than the pack's are skipped. --judge reads any.")
+        skipped = judgement.skipped | dict.fromkeys(stray, "other_language")
+        verdicts = [
+            [] if index in stray else judgement.verdicts.get(index, [])
+            for index in range(len(excerpt.with_context))
+        ]
         with self._editing:
             self._editor = self._editor or load_editor(
                 self._policy, self._settings.spacy_model, self._cast
             )
-            lines = self._editor.edit(excerpt, verdicts)
-        return [
-            replace(line, skip_reason=judgement.skipped[index])
-            if index in judgement.skipped and not line.edits
-            else line
-            for index, line in enumerate(lines, len(excerpt.before))
-        ]
+            results = self._editor.edit(excerpt, verdicts)
+        for number, result in enumerate(results):
+            index = len(excerpt.before) + number
+            if index in skipped and not result.edits:
+                results[number] = replace(result, skip_reason=skipped[index])
+            elif flag := judgement.flags.get(index):
+                results[number] = with_flag(result, excerpt.lines[number], flag)
+        return results
+
+    def check_source(self, texts: Iterable[str | None], name: str) -> None:
+        """Refuses a sample of the source called `name` if the judge can't read its language."""
+        check_source(texts, self.judge.source_language, name)
 
     def prepare(self) -> None:
         """Fetches the models that are missing, so that workers don't race to."""
@@ -81,6 +115,8 @@ class Engine:
 def load_editor(
     policy: EditPolicy, spacy_model: str | None = None, cast: Cast | None = None
 ) -> "Editor":
+    if policy.joint and spacy_model is None:
+        _import_spacy_without_torch()
     from .editing.editor import Editor
     from .editing.lm_filter import LmFilter
 
@@ -88,5 +124,17 @@ def load_editor(
         spacy_model=spacy_model,
         min_confidence=policy.min_confidence,
         lm_filter=policy.lm and LmFilter(policy.lm, policy.lm_threshold, neutral=policy.lm_neutral),
-        cast=cast,
+        cast=None if policy.joint else cast,
+        joint=policy.joint,
     )
+
+
+def _import_spacy_without_torch() -> None:
+    """spaCy imports torch if it can, which takes seconds. The default parser never uses it."""
+    modules: dict[str, Any] = sys.modules
+    if "torch" not in modules and "spacy" not in modules:
+        modules["torch"] = None
+        try:
+            import_module("spacy")
+        finally:
+            del modules["torch"]

@@ -11,3 +11,7 @@ class InputError(PronounRepairError, ValueError):
 
 class ModelError(PronounRepairError):
     """A pack, encoder, parser or language model can't be found or loaded."""
+
+
+class JudgeError(ModelError):
+    """A language model gave no usable answer. Those that it did give are kept."""

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, computed_field
 
 from .columns import Columns
 from .errors import InputError
+from .usage import Usage
 
 # Version 1 differs only in that its edits have no `note`, and is read as it is.
 FORMAT_VERSION = 2
@@ -18,6 +19,7 @@ MANIFEST = "_manifest.json"
 STATS = "_stats.json"
 SUCCESS = "_SUCCESS"
 REPORT = "_report.html"
+JUDGE_CACHE = "_judge"
 # The key of a shard's Footer in its Parquet metadata.
 FOOTER_KEY = b"pronoun_repair"
 
@@ -112,6 +114,9 @@ class Stats(Counts, _Stored):
     seconds: float
     lines_this_run: int
     lines_per_second: float
+    # With a language model as the judge: what this command paid, and all that its cache did.
+    judge: Usage | None = None
+    judge_all_runs: Usage | None = None
 
 
 class RunConfig(BaseModel):

@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from ..corpus.answer_store import open_cache
 from ..engine.packs.device import uses_gpu
 from ..engine.packs.pack import Pack
 from ..engine.stages import Engine
@@ -19,12 +20,17 @@ class EngineSpec:
     cast: Cast | None = None
     # If given, a worker whose `Engine.fingerprint` differs from this fails.
     fingerprint: Mapping[str, str] | None = None
+    # The name under which a language model's workers add up what they spend.
+    run_id: str = field(default_factory=lambda: uuid.uuid4().hex)
     # The processes of one machine that have the same tag share the encoders on its GPU.
     tag: str = field(default_factory=lambda: uuid.uuid4().hex, compare=False)
 
     def load(self) -> Engine:
         settings = on_disk(self.settings)
-        if uses_gpu(Pack.open(settings)):
+        if settings.judge:
+            answers = open_cache(settings.judge_cache, self.run_id)
+            engine = Engine(settings, self.cast, answers=answers)
+        elif uses_gpu(Pack.open(settings)):
             from .gpu import shared_host
 
             engine = Engine(settings, self.cast, shared_host(self.tag))

@@ -45,7 +45,8 @@ class _Edit(_Stage):
 
 def batched(settings: Settings) -> beam.PTransform:
     """Elements in, lists of them out: as many as the judge should get together."""
-    if settings.device == "cuda":
+    # A language model is asked about all of a batch at once.
+    if settings.device == "cuda" or settings.judge:
         return beam.BatchElements(GPU_UNITS, GPU_UNITS)
     return beam.Map(lambda element: [element])
 

@@ -11,12 +11,14 @@ from ...engine.excerpts import UNIT_LINES
 from ...schemas.cast import Cast
 from ...schemas.digests import digest
 from ...schemas.run_folder import FORMAT_VERSION, RunConfig
-from ...schemas.settings import PATH_SETTINGS
+from ...schemas.settings import JUDGE_SETTINGS, PATH_SETTINGS
 from .file_scan import FileScan
 from .layout import Layout
 
 # The first changes only the speed. The model's fingerprint covers what the others come to.
 _SETTINGS_WITHOUT_EFFECT = {"batch_tokens", "device", "quantise", *PATH_SETTINGS}
+# How a language model is reached doesn't change what it is asked.
+_SETTINGS_WITHOUT_EFFECT |= set(JUDGE_SETTINGS) - {"judge_options", "judge_skip_unanswered"}
 _MODEL_PARTS = {
     "lm": "language model",
     "parser": "spaCy model",

@@ -117,6 +117,8 @@ class Plan:
     started: datetime
     # How many of the targets' lines an earlier run has left in parts.
     lines_resumed: int = 0
+    # The name under which workers record what a language model costs.
+    run_id: str | None = None
 
     @property
     def lines(self) -> int:

@@ -58,11 +58,13 @@ class LocalEngines:
 
     def step(self, spec: EngineSpec, lines: int) -> beam.PTransform:
         """The transform for a pipeline that will repair `lines` lines."""
-        count = self._workers or max(min(room_for_workers(), lines // _LINES_PER_WORKER), 1)
+        # One process keeps up with a language model, and then holds its limits exactly.
+        room = 1 if spec.settings.judge else room_for_workers()
+        count = self._workers or max(min(room, lines // _LINES_PER_WORKER), 1)
         if self._engine is None or self._loaded_for != spec or self._count < count:
             self.close()
             # These workers have the launcher's own models, so they need not check them.
-            own = EngineSpec(spec.settings, spec.cast)
+            own = EngineSpec(spec.settings, spec.cast, run_id=spec.run_id)
             self._engine = WorkerPool(count, own) if count > 1 else RepairExcerpts(own)
             self._loaded_for, self._count = spec, count
         return self._engine.step(lines) if isinstance(self._engine, WorkerPool) else self._engine

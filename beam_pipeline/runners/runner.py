@@ -96,6 +96,8 @@ class Runner:
 
     def placed(self, settings: Settings) -> Settings:
         """With the device that the workers will use, which decides the results' precision."""
+        if settings.judge:
+            return replace(settings, device="cpu")
         if settings.device == "auto" and not self._is_here:
             wishes = self._given["dataflow_service_options"] or []
             has_gpu = any(wish.startswith("worker_accelerator") for wish in wishes)

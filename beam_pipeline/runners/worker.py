@@ -42,7 +42,8 @@ def _engine() -> "Engine":
     from ...engine.packs.pack import Pack
 
     spec = pickle.loads(_pickled_spec)
-    if not Pack.open(spec.settings).encoders and not spec.settings.spacy_model:
+    settings = spec.settings
+    if not (settings.judge or settings.spacy_model or Pack.open(settings).encoders):
         # spaCy imports torch if it can, which would be most of this process's start and memory.
         modules: dict[str, Any] = sys.modules
         modules["torch"] = None

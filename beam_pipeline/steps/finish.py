@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
+from ...corpus.answer_store import open_cache
 from ...corpus.run_folder.folder import PARTS
 from ...corpus.run_folder.parts import lines_repaired
 from ...corpus.run_folder.writer import mark_success
@@ -67,6 +68,9 @@ def finish(plan: Plan, reported: Iterable[Failure] = ()) -> None:
         lines_this_run=lines,
         lines_per_second=round(lines / seconds, 1),
     )
+    if judge_cache := plan.config.settings.get("judge_cache"):
+        cache = open_cache(judge_cache, plan.run_id)
+        stats.judge, stats.judge_all_runs = cache.usage(), cache.usage(all_runs=True)
     folder.write(MANIFEST, Manifest(**dict(plan.config), shards=shards).to_bytes())
     folder.write(STATS, stats.to_bytes())
     if not failures:

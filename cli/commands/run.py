@@ -5,13 +5,14 @@ from contextlib import closing, suppress
 
 from ...schemas.errors import InputError
 from ..format_flags import add_format_flags, reading_from
+from ..judge_flags import batch_files_from
 from ..logs import beam_logs
 from ..settings_flags import add_settings_flags, settings_from
 
 _COLUMNS = {
     "doc_id": "the document's id; without one, each file is a document",
     "seq": "the line's place in its document; without one, file order holds",
-    "source": "the Japanese line",
+    "source": "the line in the source language",
     "translation": "its English translation",
     "speaker": "who says the line, if known",
     "reference": "a right translation, if any, which only scoring reads",
@@ -57,7 +58,7 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
         help="whether an id means one document in all files (the default) or only in its own",
     )
     add_format_flags(parser)
-    add_settings_flags(parser)
+    add_settings_flags(parser, batch_files=True)
     parser.set_defaults(handler=_run, unknown_options=[], flags=list(parser._option_string_actions))
 
 
@@ -78,6 +79,10 @@ def _run(args: argparse.Namespace) -> int:
     settings = settings_from(args)
     if args.interval and not args.watch:
         raise InputError("--interval is for --watch. Give both or neither.")
+    batch_files = batch_files_from(args)
+    batch_files.check(settings)
+    if args.watch and settings.judge and (args.judge_requests or not settings.judge_url):
+        raise InputError("--watch can't wait for batch files. Give --judge-url instead.")
     with beam_logs(args.verbose):
         from ...beam_pipeline.launch import RunOptions, launch
         from ...beam_pipeline.runners.runner import Runner
@@ -96,6 +101,7 @@ def _run(args: argparse.Namespace) -> int:
             dry_run=args.dry_run,
             force=args.force,
             prune=args.prune,
+            batch_files=batch_files,
         )
         with closing(runner.engines):
             if args.watch:

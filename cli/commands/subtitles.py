@@ -52,7 +52,8 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
     group.add_argument("--encoding", metavar="NAME", help="the encoding of both files")
     group.add_argument("--source-encoding", metavar="NAME", help="of the source alone")
     group.add_argument("--translation-encoding", metavar="NAME", help="of the translation alone")
-    add_settings_flags(parser)
+    add("--dry-run", action="store_true", help="check the files, estimate a judge's tokens, stop")
+    add_settings_flags(parser, batch_files=True)
     parser.set_defaults(handler=_run, default_of=parser.get_default)
 
 

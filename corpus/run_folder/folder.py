@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 from ...schemas.errors import InputError
 from ...schemas.files import SCRATCH_SUFFIX
 from ...schemas.messages import listed
-from ...schemas.run_folder import FOOTER_KEY, MANIFEST, STATS, Footer, Manifest, Stats
+from ...schemas.run_folder import FOOTER_KEY, JUDGE_CACHE, MANIFEST, STATS, Footer, Manifest, Stats
 from .. import storage
 from ..inputs import is_hidden
 from .lease import BusyError, lease
@@ -180,4 +180,6 @@ def _only_footers(found: Mapping[str, Footer | Exception | None]) -> dict[str, F
 
 def _is_debris(name: str) -> bool:
     """What a run leaves when it is killed before it has written its manifest."""
+    if name.startswith(f"{JUDGE_CACHE}/"):
+        return True
     return name == _LOCK or (name.startswith(f"{PARTS}/") and name.endswith(SCRATCH_SUFFIX))

@@ -15,6 +15,7 @@ from ..rewriter import Declined, Mention, Reading, Rewriter
 from ..sentences import Extent, extents
 from ..speech import spoken
 from .cast import Resolver
+from .exchanges import exchanges
 
 if TYPE_CHECKING:
     from .lm_filter import LmFilter
@@ -46,7 +47,7 @@ class Editor:
     """Makes the edits that verdicts and a cast call for.
 
     `swap_only` replaces each pronoun alone, with no parse and so no cast. It is for measuring what
-    the rewriter adds.
+    the rewriter adds. `joint` is that of EditPolicy.
     """
 
     def __init__(
@@ -57,7 +58,9 @@ class Editor:
         lm_filter: "LmFilter | None",
         cast: Cast | None = None,
         swap_only: bool = False,
+        joint: bool = False,
     ) -> None:
+        self._joint = joint
         self._min_confidence = min_confidence
         self._lm_filter = lm_filter
         self._cast = cast
@@ -117,6 +120,8 @@ class Editor:
         ]
         if self._read is None:
             return [self._swap(proposal, judged[proposal.start], text) for proposal in proposals]
+        if self._joint:
+            return self._exchange(proposals, self._read(text.joined), text) if proposals else []
         if not proposals and not (resolver and resolver.may_apply(text.extent, text.joined)):
             return []
         reading = self._read(text.joined)
@@ -195,6 +200,33 @@ class Editor:
                 taken += splices
                 span = reading.sentences_around(splices)
                 yield self._vetted(replace(proposal, splices=splices), text.joined, span)
+
+    def _exchange(
+        self, proposals: Sequence[_Proposal], reading: Reading, text: "_Text"
+    ) -> list[_Proposal]:
+        """An exchange is as sure as its least sure part, and goes by its first pronoun."""
+        by_start = {proposal.start: proposal for proposal in proposals}
+        decided = []
+        for exchange in exchanges({at: (p.old, p.new) for at, p in by_start.items()}, reading):
+            parts = [by_start[start] for start in exchange.starts]
+            proposal = replace(
+                parts[0],
+                confidence=min(part.confidence for part in parts),
+                note="; ".join(dict.fromkeys(part.note for part in parts if part.note)) or None,
+            )
+            if exchange.declined:
+                decided.append(self._dropped(proposal, exchange.declined))
+            elif any(text.line_at(s.start) not in text.extent.lines for s in exchange.splices):
+                decided.append(self._dropped(proposal, "sentence_too_long"))
+            else:
+                proposal = replace(proposal, splices=exchange.splices)
+                decided.append(self._vetted(proposal, text.joined, (0, len(text.joined))))
+        if any(not p.applied and p.reason != "low_confidence" for p in decided):
+            # The rest would leave the line half mended.
+            return [
+                replace(p, applied=False, reason="partial") if p.applied else p for p in decided
+            ]
+        return decided
 
     def _swap(self, proposal: _Proposal, verdict: Verdict, text: "_Text") -> _Proposal:
         old = text.joined[proposal.start : proposal.end]

@@ -3,9 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from ...schemas.records import Excerpt, SkipReason, Verdict
+from ...schemas.usage import Usage
+
+
+class Flag(NamedTuple):
+    """A fault in a line that no exchange of pronouns mends, and the line as it should read."""
+
+    problem: str
+    wording: str
 
 
 @dataclass(frozen=True)
@@ -15,6 +23,7 @@ class Judgement:
     verdicts: dict[int, list[Verdict]] = field(default_factory=dict)
     # Lines that this judge can never read, however often it tries. They pass through unchanged.
     skipped: dict[int, SkipReason] = field(default_factory=dict)
+    flags: dict[int, Flag] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,9 +32,12 @@ class EditPolicy:
 
     min_confidence: float
     # The perplexity filter's model, or None for no filter, and its arguments.
-    lm: Path | None
-    lm_threshold: float
+    lm: Path | None = None
+    lm_threshold: float = 0.0
     lm_neutral: bool = True
+    # Whether the judge weighed a line's slots together, and read the cast. Its changes are then
+    # made as they stand, and those that depend on each other as one edit.
+    joint: bool = False
 
 
 class Judge(Protocol):
@@ -33,6 +45,11 @@ class Judge(Protocol):
 
     @property
     def policy(self) -> EditPolicy: ...
+
+    @property
+    def source_language(self) -> str | None:
+        """The code of the only language that it reads, or None if it reads any."""
+        ...
 
     def judge(self, excerpts: Sequence[Excerpt]) -> list[Judgement]:
         """One judgement for each excerpt, which covers at least its `lines_to_judge`.
@@ -48,6 +65,10 @@ class Judge(Protocol):
 
         `machine` is the architecture of the processor that judges, if that is not this one.
         """
+        ...
+
+    def take_usage(self) -> Usage:
+        """The requests and tokens that it has paid for since the last call."""
         ...
 
     def prepare(self) -> None:

@@ -2,12 +2,23 @@
 
 import re
 
+from .chinese import CHINESE
+from .detection import language_of
 from .japanese import JAPANESE
+from .korean import KOREAN
 from .profile import Language
 
-__all__ = ["JAPANESE", "LANGUAGES", "SOURCE_LETTER", "SOURCE_TAGS", "Language", "in_any_language"]
+__all__ = [
+    "JAPANESE",
+    "LANGUAGES",
+    "SOURCE_LETTER",
+    "SOURCE_TAGS",
+    "Language",
+    "in_any_language",
+    "language_of",
+]
 
-LANGUAGES = {language.code: language for language in (JAPANESE,)}
+LANGUAGES = {language.code: language for language in (JAPANESE, CHINESE, KOREAN)}
 
 
 def in_any_language(pattern: str) -> str:

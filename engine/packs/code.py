@@ -15,7 +15,7 @@ EDITING = (
     "engine/languages/*.toml",
     *(
         f"engine/{name}.py"
-        for name in "excerpts gender markup sentences slots speech stages".split()
+        for name in "excerpts gender markup sentences slots source_check speech stages".split()
     ),
     *(f"schemas/{name}.py" for name in "cells persons records settings".split()),
 )
@@ -26,6 +26,9 @@ PACK_JUDGE = (
     "engine/judges/windows.py",
     "engine/packs/pack.py",
     "schemas/pack.py",
+)
+CHAT_JUDGE = tuple(
+    f"engine/judges/chat/{name}.py" for name in "judge passages prompt request".split()
 )
 TEXT_READERS = ("corpus/formats/*.py", "corpus/rows.py", "schemas/decoding.py", "schemas/sheets.py")
 

@@ -16,7 +16,7 @@ from .inflection import AGREEMENT
 from .mentions import Mention, find_mentions
 from .plain import Plain
 from .quotes import mark_voices
-from .referents import THIRD_PERSONS, referent
+from .referents import THIRD_PERSONS, binder, referent
 from .spelling import pronoun, splices_for
 from .syntax import Word, parser_input, words_of
 
@@ -52,6 +52,11 @@ class Reading:
         """The mentions that change with `anchor`. `follows` decides the free ones."""
         return referent(anchor, self.mentions, follows)
 
+    def dependants(self, head: Mention) -> list[Mention]:
+        """The mentions of the same person and voice that lean on this subject."""
+        peers = (m for m in self.mentions if (m.person, m.voice) == (head.person, head.voice))
+        return [mention for mention in peers if binder(mention) is head.word]
+
     def change(
         self,
         group: Sequence[Mention],
@@ -71,8 +76,22 @@ class Reading:
             check_grammar(group, new, {**others, **pending})
         if strict:
             check_sense(group, new)
+        return self._splices(dict.fromkeys(group, new))
+
+    def exchange(self, persons: Mapping[Mention, Person]) -> list[Splice]:
+        """Gives each mention its own new person, or raises Declined.
+
+        Only the end result need be sound, so "You told me" can become "I told you".
+        """
+        final: dict[Mention, Person] = {m: persons.get(m, m.person) for m in self.mentions}
+        for new in dict.fromkeys(persons.values()):
+            group = [mention for mention, person in persons.items() if person == new]
+            check_grammar(group, new, {m: person for m, person in final.items() if m not in group})
+        return self._splices(persons)
+
+    def _splices(self, persons: Mapping[Mention, Person]) -> list[Splice]:
         changes: dict[Word, str] = {}
-        for mention in group:
+        for mention, new in persons.items():
             plural = mention.person in ("we", "they") and mention.word.low != "themself"
             changes[mention.word] = pronoun(new, mention.role, plural)
             changes |= verb_changes(mention, AGREEMENT[new])

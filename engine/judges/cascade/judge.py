@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from ....schemas.errors import ModelError, PronounRepairError
 from ....schemas.records import Excerpt, SkipReason, Verdict
+from ....schemas.usage import Usage
 from ...packs.code import PACK_JUDGE, code_digest
 from ...packs.device import precision
 from ...packs.encoders import encoder_fingerprint, ensure_encoder
@@ -38,6 +39,13 @@ class PackJudge:
             lm_threshold=pack.lm_threshold,
             lm_neutral=pack.manifest.lm is None or pack.manifest.lm.neutral,
         )
+
+    @property
+    def source_language(self) -> str:
+        return self._pack.manifest.source_language
+
+    def take_usage(self) -> Usage:
+        return Usage()
 
     def judge(self, excerpts: Sequence[Excerpt]) -> list[Judgement]:
         windows = {
