@@ -136,6 +136,8 @@ class Shard(BaseModel):
 
     fingerprint: str
     input: str
+    # The files that are line-aligned with the input.
+    partners: list[str] = Field(default_factory=list)
     input_fingerprint: str
     lines: int
     current: bool
