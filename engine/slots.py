@@ -8,7 +8,9 @@ from ..schemas.records import Slot
 from .markup import blank_markup
 
 _PRONOUN = re.compile(
-    rf"(?<![\w/@#&])(?<!\w[-'’])(?a:{'|'.join(PERSON_OF)})(?![\w/@&]|-\w|\.[a-z]\.)", re.IGNORECASE
+    rf"(?<![\w/@#&])(?<!\w[-'’])(?a:{'|'.join(PERSON_OF)})"
+    r"(?![\w/@]|&(?!#?\w+;)|-\w|\.[a-z]\.)",
+    re.IGNORECASE,
 )
 _QUOTE = re.compile(r"[\"“”「」『』]|(?<!\w)['‘](?=\w)|(?<=[.,!?])['’]|(?<=[^s\W])['’](?!\w)")
 _LAST_WORD = re.compile(r"([\w'’]+|[^\w\s])\s*$")
@@ -17,6 +19,7 @@ _NUMBERED = re.compile(r"\b(war|part|chapter|volume|act|type|phase|class|level|s
 _NAME = re.compile(r"\w [A-Z]\w+ $")
 _NOT_AFTER_I = re.compile(r"\.?$|['’]s\b| (is|has)\b")
 _THANKS = re.compile(r"\b(thank|bless)\s+$", re.I)
+_SOMEONE_THANKS = re.compile(r"\b(I|we|they|to|can|should|must|will|['’]ll) thank\s+$", re.I)
 
 _FINITE = re.compile(
     r"['’]\w+|(am|is|are|was|were|has|have|had|do|does|did|can|could|will|would|shall|should|may"
@@ -59,7 +62,9 @@ def _may_refer(text: str, match: re.Match[str]) -> bool:
         return not (regnal or _NUMBERED.search(before))
     if word.isupper():
         return text.isupper()
-    return word.lower() != "you" or not _THANKS.search(before)
+    return (
+        word.lower() != "you" or not _THANKS.search(before) or bool(_SOMEONE_THANKS.search(before))
+    )
 
 
 def _quotations(text: str) -> list[tuple[int, int]]:

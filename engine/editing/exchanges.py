@@ -51,7 +51,7 @@ def _with_tied(wishes: Mapping[int, Person], reading: Reading) -> dict[Mention, 
     """Adds the reflexives and tags that the judge left out, and that can't stay behind."""
     persons: dict[Mention, Person] = {}
     for start, new in wishes.items():
-        mention = reading.mention_at(start)
+        mention = reading.claimed_at(start)
         if mention is None:
             raise Declined("not_referring")
         persons[mention] = new

@@ -34,14 +34,20 @@ _GROUPS = word_set(
 )
 
 
-def check_grammar(group: Sequence[Mention], new: Person, others: Mapping[Mention, Person]) -> None:
-    """Raises Declined. `others` gives the person that each other mention has, or may come to."""
+def check_grammar(
+    group: Sequence[Mention], new: Person, others: Mapping[Mention, Person], trusting: bool = False
+) -> None:
+    """Raises Declined. `others` gives the person that each other mention has, or may come to.
+
+    `trusting` lets a change through where grammar makes it unlikely, and not impossible.
+    """
     for mention in group:
         if mention.role == "possessive" and new == "it":
             raise Declined("no_such_form")
         if _merges(mention, new, others):
             raise Declined("merges_referents")
-        if _is_bound_elsewhere(mention, new, group, others):
+        loose = trusting and _is_loosely_tied(mention)
+        if not loose and _is_bound_elsewhere(mention, new, group, others):
             raise Declined("bound_elsewhere")
         if _clashes_in_number(mention, new):
             raise Declined("number_clash")
@@ -150,6 +156,16 @@ def _is_bound_elsewhere(
     return not any(member.role == "subject" and not is_tied(member) for member in group)
 
 
+def _is_loosely_tied(mention: Mention) -> bool:
+    """As "my own" is, and a reflexive whose verb has no subject: "a chance to promote yourself"."""
+    if mention.role != "reflexive":
+        return mention.role == "determiner"
+    if mention.word.dep in ("appos", "npadvmod") and mention.word.prev.is_noun:
+        return mention.word.prev.low == "person"
+    verb = _verb_above(mention.word)
+    return not verb.subject and verb.dep in ("acl", "relcl", "csubj")
+
+
 def _plural_of(persons: Sequence[Person | None]) -> Person:
     if any(person in _SPEAKERS for person in persons):
         return "we"
@@ -165,7 +181,7 @@ def _clashes_in_number(mention: Mention, new: Person) -> bool:
     if word.low in ("we", "us", "you") and new not in ("we", "you") and _has_noun_attached(word):
         return True
     if old not in _SINGULAR and new in _SINGULAR:
-        return _needs_plural(mention)
+        return _needs_plural(mention, new)
     if old == "it" and new != "they" and new != "we":
         return any(_is_plural(noun) for noun in _predicates(mention))
     if old != "they" and new == "we":
@@ -181,7 +197,7 @@ def _has_noun_attached(word: Word) -> bool:
     return after.head is word or word.head is after or after.low in ("guys", "folks", "people")
 
 
-def _needs_plural(mention: Mention) -> bool:
+def _needs_plural(mention: Mention, new: Person) -> bool:
     word = mention.word
     if mention.role == "determiner":
         return word.next.low in ("respective", "mutual")
@@ -190,13 +206,13 @@ def _needs_plural(mention: Mention) -> bool:
         return mention.role == "object"
     if word.prev.low in ("between", "among", "amongst") and word.next.low != "and":
         return True
-    if _is_floating(word.next):
+    if _is_floating(word.next, new):
         return True
     if mention.role != "subject" or partners(word, AGREEMENT[mention.person]):
         return False
     verb = finite_verb(word, AGREEMENT[mention.person])
     if verb.low in FINITE_AUXILIARIES and _is_floating(
-        verb.next.next if verb.next.low in NEGATIONS else verb.next
+        verb.next.next if verb.next.low in NEGATIONS else verb.next, new
     ):
         return True
     for later in word.following():
@@ -205,8 +221,10 @@ def _needs_plural(mention: Mention) -> bool:
     return any(_is_plural(noun) for noun in _predicates(mention))
 
 
-def _is_floating(word: Word) -> bool:
-    """The "all" of "we all know", and not of "all right" or "all the time"."""
+def _is_floating(word: Word, new: Person) -> bool:
+    """The "all" of "we all know", and not of "all right", "all the time" or "it is all gone"."""
+    if (word.low, new) == ("all", "it"):
+        return False
     if (
         word.low not in ("all", "both", "each")
         or word.dep in ("predet", "preconj")

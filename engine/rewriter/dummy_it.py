@@ -48,9 +48,17 @@ _IDIOMS = word_set(
 )
 
 
+def is_surely_dummy(it: Word) -> bool:
+    """In an idiom or of the weather. The other tests guess, and a judge may know better."""
+    return _in_idiom(it) or (it.dep in SUBJECT_DEPS and lemma(it.head) in _WEATHER_VERBS)
+
+
+def _in_idiom(it: Word) -> bool:
+    return any(word.ahead(3).replace(" ", "_") in _IDIOMS for word in (it, it.prev, it.prev.prev))
+
+
 def is_dummy(it: Word, is_subject: bool) -> bool:
-    phrases = (word.ahead(3).replace(" ", "_") for word in (it, it.prev, it.prev.prev))
-    if any(phrase in _IDIOMS for phrase in phrases):
+    if _in_idiom(it):
         return it.ahead(3) != "it comes to" or it.prev.low in ("when", "if")
     if is_subject or (it.dep in SUBJECT_DEPS and lemma(it.head) in _WEATHER_VERBS):
         return _is_dummy_subject(it)

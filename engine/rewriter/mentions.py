@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...schemas.persons import FORMS, PERSON_OF, ROLES, Person, Role
-from .dummy_it import is_dummy
+from .dummy_it import is_dummy, is_surely_dummy
 from .idioms import is_fixed
 from .inflection import AGREEMENT, is_base_form, is_known_verb, lemma
 from .lexicon import (
@@ -64,6 +64,13 @@ def find_mentions(words: Sequence[Word]) -> list[Mention]:
             continue
         found.append(Mention(word, person, role))
     return found
+
+
+def claimed_mention(word: Word) -> Mention | None:
+    """For an "it" that `find_mentions` took for a dummy, and that a judge says is someone."""
+    if word.low != "it" or is_fixed(word) or is_surely_dummy(word):
+        return None
+    return Mention(word, "it", _role(word, "it"))
 
 
 def _is_misspelt(word: Word) -> bool:

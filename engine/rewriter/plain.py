@@ -1,5 +1,6 @@
 """A line as the parser should see it, and the way back to the line's own offsets."""
 
+import html
 import re
 import unicodedata
 
@@ -15,10 +16,12 @@ _MISSING_SPACE = re.compile(
     r"|(?<=[a-z]\.)(?=(?:i|you|he|she|it|we|they|my|his|her)\b(?!\.\w))"
 )
 _APOSTROPHE = re.compile(r"(?<=[A-Za-z])[’‘`´ʼ＇](?=[A-Za-z])")
+# Translation services write "I&#39;m" unless they are told that the text is not HTML.
+_ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[a-zA-Z]{2,8});")
 
 
 class Plain:
-    """`text` has no markup, single spaces, and straight apostrophes inside words."""
+    """`text` has single spaces, straight apostrophes inside words, and no markup or entities."""
 
     def __init__(self, original: str) -> None:
         self.original = original
@@ -26,6 +29,12 @@ class Plain:
         for tag in MARKUP.finditer(original):
             is_break = tag[0].startswith("\\") or tag[0].lower().startswith("<br")
             shown[tag.start() : tag.end()] = [" " if is_break else ""] * len(tag[0])
+        # By where each entity starts, how many more characters it has than the one it stands for.
+        self._extra: dict[int, int] = {}
+        for entity in _ENTITY.finditer(original):
+            if shown[entity.start()] == "&" and len(char := html.unescape(entity[0])) == 1:
+                self._extra[entity.start()] = extra = len(entity[0]) - 1
+                shown[entity.start() : entity.end()] = [char, *[""] * extra]
         kept = [(at, seen) for at, char in enumerate(shown) if char and (seen := _shown(char))]
         bare = _APOSTROPHE.sub("'", "".join(char for _, char in kept))
         gaps = {gap.start() for gap in _MISSING_SPACE.finditer(bare)}
@@ -46,12 +55,14 @@ class Plain:
 
     def source(self, start: int, end: int) -> str:
         """What the line has from the first to the last character of `text[start:end]`."""
-        return self.original[self._origins[start] : self._origins[end - 1] + 1]
+        last = self._origins[end - 1]
+        return self.original[self._origins[start] : last + 1 + self._extra.get(last, 0)]
 
     def splice(self, start: int, end: int, text: str) -> Splice:
-        if len(self.source(start, end)) != end - start:
+        length = sum(1 + self._extra.get(origin, 0) for origin in self._origins[start:end])
+        if len(self.source(start, end)) != length:
             raise Declined("markup_in_word")
-        return Splice(self._origins[start], self._origins[start] + end - start, text)
+        return Splice(self._origins[start], self._origins[start] + length, text)
 
 
 def _shown(char: str) -> str:

@@ -13,7 +13,7 @@ from .agreement import verb_changes
 from .clashes import check_grammar, check_sense
 from .declined import Declined
 from .inflection import AGREEMENT
-from .mentions import Mention, find_mentions
+from .mentions import Mention, claimed_mention, find_mentions
 from .plain import Plain
 from .quotes import mark_voices
 from .referents import THIRD_PERSONS, binder, referent
@@ -38,6 +38,11 @@ class Reading:
 
     def mention_at(self, offset: int) -> Mention | None:
         return next((m for m in self.mentions if self.offset(m.word) == offset), None)
+
+    def claimed_at(self, offset: int) -> Mention | None:
+        """As `mention_at`, but it takes a judge's word that an "it" refers."""
+        claimed = (claimed_mention(word) for word in self.words if self.offset(word) == offset)
+        return self.mention_at(offset) or next(filter(None, claimed), None)
 
     def first_mention(self, person: Person) -> Mention | None:
         """In '"I won," I said' that is the narrator: quoted words stay as they were spoken."""
@@ -86,7 +91,8 @@ class Reading:
         final: dict[Mention, Person] = {m: persons.get(m, m.person) for m in self.mentions}
         for new in dict.fromkeys(persons.values()):
             group = [mention for mention, person in persons.items() if person == new]
-            check_grammar(group, new, {m: person for m, person in final.items() if m not in group})
+            others: dict[Mention, Person] = {m: p for m, p in final.items() if m not in group}
+            check_grammar(group, new, others, trusting=True)
         return self._splices(persons)
 
     def _splices(self, persons: Mapping[Mention, Person]) -> list[Splice]:

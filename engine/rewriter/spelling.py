@@ -55,7 +55,9 @@ def _cased(form: str, word: Word) -> str:
     if form == "i":
         return "I"
     if word.shouted or (word.text.isupper() and word.text != "I"):
-        return form.upper()
+        # An apostrophe may be an entity, such as "&apos;".
+        mark, end, rest = form.rpartition(";")
+        return mark + end + rest.upper()
     if word.text == "I":
         capital = _starts_sentence(word) or _is_headline(word)
     else:
