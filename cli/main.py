@@ -7,7 +7,18 @@ from collections.abc import Sequence
 
 from ..beam_pipeline.runners.machine import collect_less
 from ..schemas.errors import PronounRepairError
-from .commands import evaluate, export, fetch, flink, report, run, subtitles, train, wmt16
+from .commands import (
+    check_judge,
+    evaluate,
+    export,
+    fetch,
+    flink,
+    report,
+    run,
+    subtitles,
+    train,
+    wmt16,
+)
 from .terminal import notices_on_stderr, printable
 
 # Each has `add_parser(subparsers)`, which sets `handler`: a function from the parsed arguments to
@@ -18,6 +29,7 @@ COMMANDS = [
     report,
     export,
     evaluate,
+    check_judge,
     train,
     fetch,
     flink,

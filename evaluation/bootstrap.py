@@ -19,9 +19,25 @@ def bootstrap(
     A resample in which a ratio has nothing to divide by is left out of that ratio's interval. An
     interval is None if that leaves none, or if there are fewer than two documents.
     """
+    lines, better, worse, neutral, swappable, closer = resampled(
+        documents, len(Tally._fields), resamples, seed
+    )
+    return {
+        "better": interval(better, np.ones_like(lines), 0),
+        "worse": interval(worse, np.ones_like(lines), 0),
+        "precision": interval(better, better + worse, 3),
+        "net_repaired": interval(closer / 2, swappable, 3),
+        "change_rate": interval(better + worse + neutral, lines, 6),
+    }
+
+
+def resampled(
+    documents: Iterable[tuple[int, ...]], width: int, resamples: int, seed: int
+) -> np.ndarray:
+    """Each document has `width` counts. Gives a row for each, with its total in every resample."""
     check_bootstrap(resamples, seed)
     kinds = sorted(Counter(documents).items())
-    tallies = np.array([tally for tally, _ in kinds], float).reshape(-1, len(Tally._fields))
+    tallies = np.array([tally for tally, _ in kinds], float).reshape(-1, width)
     frequency = np.array([count for _, count in kinds], int)
     size = frequency.sum()
 
@@ -29,15 +45,7 @@ def bootstrap(
     # cost hardly grows with their number.
     rng = np.random.default_rng(seed)
     draws = (rng.multinomial(size, frequency / size) for _ in range(resamples if size > 1 else 0))
-    totals = np.array([draw @ tallies for draw in draws]).reshape(-1, len(Tally._fields))
-    lines, better, worse, neutral, swappable, closer = totals.T
-    return {
-        "better": _interval(better, np.ones_like(lines), 0),
-        "worse": _interval(worse, np.ones_like(lines), 0),
-        "precision": _interval(better, better + worse, 3),
-        "net_repaired": _interval(closer / 2, swappable, 3),
-        "change_rate": _interval(better + worse + neutral, lines, 6),
-    }
+    return np.array([draw @ tallies for draw in draws]).reshape(-1, width).T
 
 
 def check_bootstrap(resamples: int, seed: int) -> None:
@@ -46,7 +54,7 @@ def check_bootstrap(resamples: int, seed: int) -> None:
             raise InputError(f"{name} is {value}. Give a number that is at least 0.")
 
 
-def _interval(numerators: np.ndarray, denominators: np.ndarray, digits: int) -> Interval | None:
+def interval(numerators: np.ndarray, denominators: np.ndarray, digits: int) -> Interval | None:
     defined = denominators > 0
     if not defined.any():
         return None

@@ -12,6 +12,7 @@ from ..corpus.run_folder.reader import RunOutput
 from ..schemas.columns import Columns
 from ..schemas.errors import InputError
 from .evaluate import ScoredLine
+from .key_score import KeyedLine, read_key
 
 _NULL_GROUP = "(null)"
 
@@ -19,14 +20,25 @@ _NULL_GROUP = "(null)"
 class ScoredRun:
     """A run folder whose shards have been checked for the columns that scoring needs.
 
-    A folder without a manifest is read with the default column names.
+    A folder without a manifest is read with the default column names. `reference` and `key` name
+    the columns to score by, and one of them may be None.
     """
 
-    def __init__(self, folder: str, reference: str | None = None, by: str | None = None) -> None:
+    def __init__(
+        self,
+        folder: str,
+        reference: str | None = None,
+        by: str | None = None,
+        key: str | None = None,
+    ) -> None:
         run = RunOutput(folder, manifest_optional=True)
         run.require_shards()
         columns = run.columns
-        self.reference = reference or columns.reference or "reference"
+        schemas = [with_fields(schema) for schema in run.schemas.values()]
+        self.key = key or ("key" if all(_holds_key(schema) for schema in schemas) else None)
+        self.reference: str | None = reference or columns.reference or "reference"
+        if self.key and not reference and any(self.reference not in s.names for s in schemas):
+            self.reference = None
         self.warnings = list(run.warnings())
         self._ids_are_global = run.manifest.doc_scope == "global"
         self._by = by
@@ -57,6 +69,17 @@ class ScoredRun:
                         _NULL_GROUP if self._by and group is None else group,
                     )
 
+    def keyed_lines(self, strip_doc_prefix: bool = False) -> Iterator[KeyedLine]:
+        keys = (
+            (cell, f"{file.path}: {self.key} in row {number}")
+            for file, _ in self._shards
+            for start, batch in read_batches(file, [str(self.key)])
+            for number, cell in enumerate(batch[0].to_pylist(), start)
+        )
+        for line, (cell, place) in zip(self.lines(strip_doc_prefix), keys, strict=True):
+            key = read_key(cell, line.translation, place)
+            yield KeyedLine(line.translation, line.repaired, key, line.document, line.group)
+
     def _document(self, shard: str, doc_id: str | None, strip_prefix: bool) -> Hashable:
         if doc_id is None:
             return shard, None
@@ -70,6 +93,7 @@ class ScoredRun:
             ("repaired", not_a_run),
             (translation, not_a_run),
             (self.reference, "Scoring needs human translations: name them with --reference-column"),
+            (self.key, "Give --key-column the column that lists the wrong pronouns"),
             (self._by, "Give --by a column of plain values"),
         ):
             if name is None:
@@ -81,8 +105,16 @@ class ScoredRun:
             kind = schema.field(name).type
             kind = kind.value_type if pa.types.is_dictionary(kind) else kind
             is_text = kind in (pa.string(), pa.large_string(), pa.string_view(), pa.null())
-            if not is_text and (name != self._by or pa.types.is_nested(kind)):
+            if name != self.key and not is_text and (name != self._by or pa.types.is_nested(kind)):
                 raise InputError(f"Column {name!r} of {path} holds {kind}. {cure}.")
+
+
+def _holds_key(schema: pa.Schema) -> bool:
+    """A column of that name may as well be a row's id, so text needs --key-column."""
+    if "key" not in schema.names:
+        return False
+    kind = schema.field("key").type
+    return pa.types.is_list(kind) or pa.types.is_large_list(kind)
 
 
 def _strings(batch: pa.RecordBatch, name: str | None) -> list[str | None]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from .evaluate import Evaluation
+from .key_score import COUNTS, KeyScore
 
 _METRIC_NAMES = {"bleu": "BLEU", "chrf": "chrF"}
 _FORMATS = {
@@ -28,6 +29,17 @@ def format_evaluation(evaluation: Evaluation, by: str = "group") -> str:
         for name, score in evaluation.text["all_lines"].items()
     ]
     return "\n\n".join(filter(None, [*blocks, "\n".join(signatures)]))
+
+
+def format_key_score(score: KeyScore, by: str = "group") -> str:
+    rows = [[by or "by the key", *COUNTS, "right", "95% interval", "net_fixed", "95% interval"]]
+    for name, part in [("all", score), *score.groups.items()]:
+        row = [name if name.isprintable() else ascii(name)]
+        row += [f"{getattr(part, count):,}" for count in COUNTS]
+        for ratio, bounds in part.intervals.items():
+            row += [f"{getattr(part, ratio):.3f}", " to ".join(f"{x:.3f}" for x in bounds or ())]
+        rows.append(row)
+    return aligned(rows)
 
 
 def _figure(evaluation: Evaluation, name: str) -> str:
