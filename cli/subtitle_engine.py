@@ -24,9 +24,9 @@ from .terminal import show
 JUDGE_CACHE = ".pronoun-repair-judge"
 
 
-def source_is_japanese(args: argparse.Namespace) -> bool:
-    """Loads no model, so applying decisions may call it."""
-    return not args.judge and Pack.open(settings_from(args)).manifest.source_language == "ja"
+def source_language(args: argparse.Namespace) -> str | None:
+    """The code of what the judge reads, or None for any. It loads no model."""
+    return None if args.judge else Pack.open(settings_from(args)).manifest.source_language
 
 
 def repair_episodes(

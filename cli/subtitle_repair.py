@@ -18,7 +18,7 @@ from ..subtitles.episode import Episode, Options, read_episode
 from ..subtitles.files import check_outputs, read, write
 from ..subtitles.season import match_files
 from ..subtitles.splicing import Splicer
-from .subtitle_engine import repair_episodes, source_is_japanese
+from .subtitle_engine import repair_episodes, source_language
 from .subtitle_summary import summary
 from .terminal import printable
 
@@ -45,7 +45,7 @@ def repair_subtitles(args: argparse.Namespace) -> int:
         args.offset,
         args.source_encoding or args.encoding,
         args.translation_encoding or args.encoding,
-        source_is_japanese(args),
+        source_language(args),
     )
 
     episodes: dict[_Job, Episode] = {}

@@ -29,11 +29,7 @@ def summary(
     is_ascii = track.file.data == track.file.text.encode("ascii", "ignore")
     encoding = "ASCII" if is_ascii else track.file.encoding
     yield f"  read     {counted(len(track.cues), 'cue')} of {track.format} in {encoding}"
-    if episode.offset:
-        side = "later" if episode.offset > 0 else "earlier"
-        yield f"  offset   {episode.offset / 1000:g} s: the translation's cues come {side}"
-    if episode.unpaired:
-        yield f"  unpaired {counted(episode.unpaired, 'cue')} for which no source cue fits the time"
+    yield from (f"  {label:<8} {text}" for label, text in episode.remarks)
     for reason, number in Counter(result.skip_reason or "" for result in results).items():
         if reason in _SKIPPED:
             yield f"  skipped  {counted(number, 'line')} {_SKIPPED[reason]}"

@@ -2,14 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
+from itertools import groupby
 
 from ..engine.languages import JAPANESE
 from ..engine.sentences import runs_on
 from ..schemas.records import Line
 from .cues import Cue, clock
-from .timing import links, out_of_step
+from .slips import slipped
+from .timing import Alignment, align
 from .track import Track
 from .turns import Span, Turn
 
@@ -17,16 +20,31 @@ from .turns import Span, Turn
 _MOST_TURNS = 8
 _LONGEST_PAUSE = 5000
 
+_Links = Sequence[tuple[int, ...]]
+
 _SOURCE_SENTENCE = re.compile(r"[^。！？!?]+[。！？!?」』]*")
 
 
 @dataclass(frozen=True)
 class Sentence:
-    """`places` gives, for each character of the translation, where the file has it."""
+    """`places` gives, for each character of the translation, where the file has it.
+
+    `start` and `end` are in milliseconds, and `cue` is its first cue's place in the file, from 1.
+    """
 
     line: Line
     start: int
     places: list[tuple[Span, ...]]
+    end: int
+    cue: int
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """`slips` are the stretches of the translation's cues whose text belongs to other times."""
+
+    alignment: Alignment
+    slips: list[list[Cue]]
 
 
 @dataclass(frozen=True)
@@ -38,17 +56,39 @@ class _Part:
     speaker: str | None
 
 
-def pair(
-    source: Track, translation: Track, offset: int, *, wary: bool = False
-) -> tuple[list[Sentence], int]:
-    """The sentences, and how many of the translation's spoken cues have no source.
+def pair(source: Track, translation: Track, offset: int | None) -> tuple[list[Sentence], Pairing]:
+    """`offset` is in milliseconds, or None to find it. A slipped sentence has no source."""
+    alignment = align(source.spoken_cues, translation.spoken_cues, offset)
+    if source.file is translation.file:
+        # The rows of one cue belong together, whatever else is on screen.
+        own = {cue: (index,) for index, cue in enumerate(source.spoken_cues)}
+        by_time = zip(translation.spoken_cues, alignment.links, strict=True)
+        alignment = replace(alignment, links=[own.get(cue, indices) for cue, indices in by_time])
+    slips = _slips(source, translation, alignment.links)
+    unsure = {cue for cues in slips for cue in cues}
+    numbers = {cue: number for number, cue in enumerate(translation.cues, 1)}
+    # Chinese and Japanese share characters, so a very short file may not show which it is in.
+    as_prose = cache((source.language or JAPANESE).as_prose)
+    sentences = [
+        _sentence(group, as_prose, numbers, any(part.cue in unsure for part in group))
+        for group in _grouped(_parts(source, translation, alignment.links))
+    ]
+    return sentences, Pairing(alignment, slips)
 
-    If `wary`, no cue has one where the timing of the files does not agree.
-    """
-    cues = source.spoken_cues, translation.spoken_cues
-    linked = links(*cues, offset)
-    for index in out_of_step(*cues, offset) if wary else ():
-        linked[index] = ()
+
+def _slips(source: Track, translation: Track, linked: _Links) -> list[list[Cue]]:
+    paired = [pair for pair in zip(linked, translation.speech, strict=True) if pair[0]]
+    # Consecutive cues with the same source count as one.
+    blocks = [(key, [said for _, said in run]) for key, run in groupby(paired, lambda p: p[0])]
+    sources = [" ".join(source.speech[n].text for n in key[:_MOST_TURNS]) for key, _ in blocks]
+    texts = [" ".join(said.text for said in block) for _, block in blocks]
+    return [
+        [said.cue for number in stretch for said in blocks[number][1]]
+        for stretch in slipped(sources, texts, source.language)
+    ]
+
+
+def _parts(source: Track, translation: Track, linked: _Links) -> list[_Part]:
     rivals: dict[tuple[int, ...], list[Turn]] = defaultdict(list)
     for said, indices in zip(translation.speech, linked, strict=True):
         rivals[indices] += said.turns
@@ -67,7 +107,7 @@ def pair(
                 speaker = f"voice {number + 1} at {clock(said.cue.start)}"
             spans = zip(turn.spans, *(copy[number].spans for copy in said.copies), strict=True)
             parts.append(_Part(said.cue, turn.text, list(spans), sources[turn], speaker))
-    return [_sentence(group) for group in _grouped(parts)], linked.count(())
+    return parts
 
 
 def _shared_out(sources: Sequence[Turn], count: int) -> list[Sequence[Turn]]:
@@ -107,9 +147,15 @@ def _grouped(parts: Iterable[_Part]) -> list[list[_Part]]:
     return groups
 
 
-def _sentence(parts: Sequence[_Part]) -> Sentence:
+def _sentence(
+    parts: Sequence[_Part],
+    as_prose: Callable[[str], str],
+    numbers: Mapping[Cue, int],
+    has_slipped: bool,
+) -> Sentence:
     turns = dict.fromkeys(turn for part in parts for turn in part.sources)
-    source = JAPANESE.as_prose("\n".join(turn.text for turn in turns))
+    source = None if has_slipped else as_prose("\n".join(turn.text for turn in turns))
     line = Line(source or None, "\n".join(part.text for part in parts), parts[0].speaker)
     places = [place for part in parts for place in ((), *part.places)]
-    return Sentence(line, parts[0].cue.start, places[1:])
+    first, end = parts[0].cue, max(part.cue.end for part in parts)
+    return Sentence(line, first.start, places[1:], end, numbers[first])

@@ -1,61 +1,127 @@
 """Tells which file of one folder is the source of which in another."""
 
-import re
-import unicodedata
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 
-from ..engine.languages import SOURCE_TAGS
+from ..engine.languages import LANGUAGES
 from ..schemas.errors import InputError
 from .cues import SUFFIXES
+from .names import Name, document_id, read_names
 
-_TAG = r"[._ -]+[(\[]?(?:{})(?:[-_][a-z]{{2}})?[)\]]?(?:[._](?:cc|sdh))?$"
-_SOURCE_TAG = re.compile(_TAG.format(SOURCE_TAGS), re.I)
-_ENGLISH_TAG = re.compile(_TAG.format("en|eng|english"), re.I)
-_SEASON = re.compile(r"(?<![a-z\d])(?:s|season ?)(\d{1,2})(?!\d)|(?<!\d)(\d{1,2})x\d{2,3}(?!\d)")
-_EPISODE = re.compile(r"(?:(?<![a-z])(?:e|ep|episode)[ ._-]?|(?<!\d\d\d)(?<=\d)x|#)(\d+)|(\d+)話")
-_NUMBER = re.compile(r"(?<![a-z\d])(?<!h\.)\d{1,3}(?:\.5)?(?=v\d|[^a-z\d]|$)")
+__all__ = ["document_id", "match_files"]
 
-
-def document_id(path: Path) -> str:
-    """The name without its language and suffix: "ep01" for ep01.en.srt."""
-    return _ENGLISH_TAG.sub("", _SOURCE_TAG.sub("", path.stem))
+_Names = Mapping[Path, Name]
 
 
 def match_files(
     source: Path, translation: Path, output: Path
 ) -> tuple[dict[Path, Path | None], list[Path]]:
-    """Each translation's source, if it has just one, and all the sources there are."""
-    theirs = _subtitles_in(source, translation, output)
-    ours = _subtitles_in(translation, source, output)
+    """Each translation's source, if it has just one, and all the sources there are.
+
+    A bilingual file is its own source.
+    """
+    theirs, ours = _names_in(source, translation, output), _names_in(translation, source, output)
+    found: dict[Path, Path] = {}
     if source.samefile(translation):
-        theirs = [path for path in theirs if _SOURCE_TAG.search(path.stem)]
-        ours = [path for path in ours if _ENGLISH_TAG.search(path.stem)]
+        source = translation
+        theirs, ours, bilingual = _by_language(ours)
+        found = {path: path for path in bilingual}
     for folder, paths in ((source, theirs), (translation, ours)):
-        if not paths:
+        if not paths and not found:
             raise InputError(
                 f"{folder} has no subtitles to pair. Give folders of {', '.join(SUFFIXES)} files, "
                 "or twice one folder with names such as ep01.ja.srt and ep01.en.srt."
             )
-    sources = {path: _keys(path.relative_to(source)) for path in theirs}
-    keys = {path: _keys(path.relative_to(translation)) for path in ours}
-    found: dict[Path, Path] = {}
-    for level in range(len(keys[ours[0]])):
-        free = sources.keys() - found.values()
+    _match_titles(found, theirs, ours, source, translation)
+    _match_episodes(found, theirs, ours)
+    return {path: found.get(path) for path in sorted({*ours, *found})}, list(theirs)
+
+
+def _by_language(names: _Names) -> tuple[_Names, _Names, list[Path]]:
+    """One folder's sources, translations and bilingual files.
+
+    Files without a language in their names are the kind that the folder otherwise lacks.
+    """
+    kinds: dict[tuple[bool, bool], dict[Path, Name]] = defaultdict(dict)
+    for path, name in names.items():
+        kinds[bool(LANGUAGES.keys() & name.languages), "en" in name.languages][path] = name
+    theirs, ours, both = kinds[True, False], kinds[False, True], kinds[True, True]
+    plain = kinds[False, False]
+    if not theirs and not ours:
+        return {}, {}, [*(both or plain)]
+    # A translator's output may keep its input's tag, as in ep01.ja.en.srt.
+    titles = {name.title for name in theirs.values()}
+    ours |= {path: name for path, name in both.items() if name.title in titles}
+    return theirs or plain, ours or plain, [path for path in both if path not in ours]
+
+
+def _match_titles(
+    found: dict[Path, Path], theirs: _Names, ours: _Names, source: Path, translation: Path
+) -> None:
+    """Pairs equal titles, then those of which one has a few more words, such as a tool's name."""
+    exact: dict[Hashable, list[Path]] = defaultdict(list)
+    longer: dict[Hashable, list[Path]] = defaultdict(list)
+    for path, name in theirs.items():
+        exact[path.relative_to(source).parent, name.title].append(path)
+        for title in _shorter(name.title):
+            longer[path.relative_to(source).parent, title].append(path)
+    for path, name in ours.items():
+        folder = path.relative_to(translation).parent
+        candidates = exact[folder, name.title]
+        if not candidates:
+            candidates = [other for title in _shorter(name.title) for other in exact[folder, title]]
+            candidates += longer[folder, name.title]
+            candidates = [other for other in candidates if theirs[other].episode == name.episode]
+        if chosen := _chosen(candidates, theirs, path, name):
+            found[path] = chosen
+
+
+def _match_episodes(found: dict[Path, Path], theirs: _Names, ours: _Names) -> None:
+    """Pairs the rest by season and episode, then by episode where one names no season."""
+    for by_season in True, False:
+        taken = {(path.parent, theirs[path].title) for path in found.values() if path in theirs}
         rivals: dict[Hashable, tuple[list[Path], list[Path]]] = defaultdict(lambda: ([], []))
-        for path in free:
-            rivals[sources[path][level]][0].append(path)
-        for path in keys.keys() - found.keys():
-            rivals[keys[path][level]][1].append(path)
-        for key, (candidates, claims) in rivals.items():
-            seasons = {_season(path.relative_to(source)) for path in candidates}
-            seasons |= {_season(path.relative_to(translation)) for path in claims}
-            # One episode may come in two formats.
-            one_episode = len({keys[path][0] for path in claims}) == 1
-            if key and len(candidates) == 1 and one_episode and len(seasons - {None}) <= 1:
-                found |= dict.fromkeys(claims, candidates[0])
-    return {path: found.get(path) for path in ours}, theirs
+        for side, names in enumerate((theirs, ours)):
+            for path, name in names.items():
+                is_free = path not in found if side else (path.parent, name.title) not in taken
+                if is_free and name.episode is not None:
+                    rivals[name.season if by_season else None, name.episode][side].append(path)
+        for candidates, claims in rivals.values():
+            seasons = {theirs[p].season for p in candidates} | {ours[p].season for p in claims}
+            if _is_one_episode(claims, ours) and len(seasons - {None}) <= 1:
+                for path in claims:
+                    if chosen := _chosen(candidates, theirs, path, ours[path]):
+                        found[path] = chosen
+
+
+def _shorter(title: str) -> list[str]:
+    return [title.rsplit(".", n)[0] for n in range(1, min(title.count("."), 3) + 1)]
+
+
+def _is_one_episode(paths: Sequence[Path], names: _Names) -> bool:
+    """It may come in several formats, and with several flags."""
+    return len({(path.parent, names[path].title) for path in paths}) == 1
+
+
+def _chosen(candidates: Sequence[Path], theirs: _Names, path: Path, name: Name) -> Path | None:
+    """Of one episode's sources, a complete one that is most like the translation at `path`."""
+
+    def unlikeness(candidate: Path) -> tuple[object, ...]:
+        other = theirs[candidate]
+        return (
+            bool(other.flags & {"forced", "foreign", "signs"}),
+            [code not in other.languages for code in LANGUAGES],
+            len(other.flags ^ name.flags),
+            candidate.suffix.lower() != path.suffix.lower(),
+        )
+
+    return min(candidates, key=unlikeness) if _is_one_episode(candidates, theirs) else None
+
+
+def _names_in(folder: Path, *others: Path) -> _Names:
+    paths = _subtitles_in(folder, *others)
+    return dict(zip(paths, read_names([path.relative_to(folder) for path in paths]), strict=True))
 
 
 def _subtitles_in(folder: Path, *others: Path) -> list[Path]:
@@ -70,35 +136,3 @@ def _subtitles_in(folder: Path, *others: Path) -> list[Path]:
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
         and not any((root / path.relative_to(folder)).is_relative_to(other) for other in inner)
     )
-
-
-def _keys(path: Path) -> list[Hashable]:
-    """What two files of one episode may share, from the most telling to the least."""
-    name = _folded(document_id(path))
-    episode = _episode(name)
-    numbered = episode is not None
-    return [
-        (path.parent, name),
-        (path.parent, name, path.suffix.lower()),
-        numbered and (_season(path), episode),
-        numbered and (episode,),
-    ]
-
-
-def _episode(name: str) -> float | None:
-    # Square brackets mostly hold a group, a resolution or a checksum.
-    for text in (re.sub(r"\[[^\]]*\]", " ", name), name):
-        if marked := _EPISODE.search(text):
-            return float(marked[1] or marked[2])
-        if numbers := _NUMBER.findall(text):
-            return float(numbers[-1])
-    return None
-
-
-def _season(path: Path) -> int | None:
-    found = _SEASON.search(_folded(str(path)))
-    return int(found[1] or found[2]) if found else None
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).lower()

@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -13,6 +13,8 @@ from ..schemas.records import MAX_LINE_CHARS
 from .cues import Cue
 
 Span = tuple[int, int]
+# Says for each of the rows that a cue displays whether to read it.
+RowFilter = Callable[[Sequence[str]], Sequence[bool]]
 
 _TOKEN = re.compile(
     rf"(?P<newline>\r*\n|\r|{LINE_BREAK.pattern})|(?P<space>\\h)|(?P<entity>&#?\w{{1,8}};)"
@@ -39,12 +41,16 @@ def displayed(text: str) -> list[str]:
     return [row.strip() for row in "".join(char for char, _ in _characters(text)).split("\n")]
 
 
-def turns_of(cue: Cue) -> list[Turn]:
+def turns_of(cue: Cue, keep: RowFilter | None = None) -> list[Turn]:
     if _FURIGANA_STYLE.search(cue.style):
         return []
     traced = list(_characters(cue.text))
     chars = [char for char, _ in traced]
     spans = [(cue.at + start, cue.at + end) for _, (start, end) in traced]
+    if keep:
+        rows = "".join(chars).split("\n")
+        kept = zip(rows, keep(rows), strict=True)
+        chars = list("\n".join(row if is_kept else " " * len(row) for row, is_kept in kept))
     if len(chars) > MAX_LINE_CHARS:
         return [Turn("".join(chars), spans, cue.speaker)]
     speakers = {0: cue.speaker}

@@ -17,5 +17,7 @@ CHINESE = Language(
     not_a_name=r"(?:[声聲]|音[乐樂])$",
     voice_suffix=r"的(?:心[声聲]|[声聲]音)$",
     as_prose=lambda text: " ".join(_PAUSE.sub("，", text).split()),
+    question=r"[吗嗎](?:\s|$)",
+    episode="[集话話]",
     honorific="先生|小姐|女士|太太|老[师師]|同[学學]",
 )

@@ -14,12 +14,28 @@ _CONTINUES = re.compile(r"[➡→⇒―—]+$", re.M)
 _NO_PAUSE = re.compile(r"(?<=[、。！？はがをにでとのもへ])\s*\n\s*|(?<=[^\x00-\x7f]) {2}")
 _NO_COMMA = re.compile(rf"(?<=[ぁ-ゖ年月日]) (?={_LETTER}|\d)")
 _NO_STOP = re.compile(rf"(?<={_LETTER})$")
+_NOT_KANA = re.compile(rf"[\W{_KANJI}{_LATIN}\d]")
+_ROMAJI = re.compile(
+    r"(?:(?:[kgsztdnhfbpmrwjy]|[kgnhbpmr]y|sh|ch|ts)?[aiueoāīūēōâîûêô]|n|m(?=[bpm])|t(?=ch)"
+    r"|([kstp])(?=\1)|[\W\d])++",
+    re.I,
+)
+_TO_HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ"))}
 
 
 def _as_prose(text: str) -> str:
     """Subtitles have spaces where the text that the models know has commas and stops."""
     text = " ".join(_NO_PAUSE.sub("", _CONTINUES.sub("", text)).split())
     return _NO_STOP.sub("。", _NO_COMMA.sub("、", text))
+
+
+def _pronounces(row: str, text: str) -> bool:
+    """A row of romaji, or one without kanji that has all the text's kana in their order."""
+    if not re.search(_LETTER, row):
+        return bool(_ROMAJI.fullmatch(row))
+    spelled = iter(row.translate(_TO_HIRAGANA))
+    kana = _NOT_KANA.sub("", text).translate(_TO_HIRAGANA)
+    return not re.search(f"[{_KANJI}]", row) and all(char in spelled for char in kana)
 
 
 JAPANESE = Language(
@@ -44,6 +60,9 @@ JAPANESE = Language(
     ),
     reading_style="rub[iy]$|furigana|ルビ",
     as_prose=_as_prose,
+    pronounces=_pronounces,
+    question=r"(?:(?:です|ます|でしょう|ません|した|の|ん)か|かい|だい)(?:\s|。|$)",
+    episode="[話回]",
     honorific="さん|くん|君|ちゃん|さま|様|氏|先生|先輩|殿",
     # Dates and readings in brackets come between a name and its particle.
     subject_marker=r"(\([^()]*\))?、?[はがも]",

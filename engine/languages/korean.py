@@ -10,5 +10,6 @@ KOREAN = Language(
     sound=r".{0,8}(?:웃음|한숨|박수|비명|기침|소리|음악)",
     not_a_name=r"(?:소리|음악|효과음)$",
     voice_suffix=r"의?목소리$",
+    episode="[화회]",
     honorific=" ?(?:씨|님|선생님|선배)",
 )

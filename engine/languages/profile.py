@@ -38,6 +38,11 @@ class Language:
     reading_style: str = _NEVER
     # Gives subtitle text, whose rows are parted by newlines, the punctuation of prose.
     as_prose: Callable[[str], str] = lambda text: " ".join(text.split())
+    # Whether a row only tells how to pronounce a text, as in subtitles for learners.
+    pronounces: Callable[[str, str], bool] = lambda row, text: False
+    # The end of a question that has no question mark, and what follows an episode's number.
+    question: str = _NEVER
+    episode: str = _NEVER
 
     # For matching a cast: a title after a name, what follows a name that is a subject, and two
     # letters that belong to one word.

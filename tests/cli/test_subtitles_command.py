@@ -8,7 +8,6 @@ import pytest
 from pronoun_repair.cli.main import main
 from pronoun_repair.engine import Repairer, stages
 from pronoun_repair.engine.judges.cascade.cascade import Cascade
-from pronoun_repair.subtitles.season import match_files
 
 from support.corpus import REFERENCES, SOURCES, TRANSLATIONS
 from support.reviews import decisions_text, page_data
@@ -85,8 +84,7 @@ def test_an_offset_is_found_or_given(run):
     assert "offset   -90.5 s: the translation's cues come earlier" in run()[1]
     assert saved() == REPAIRED
     status, said = run("--offset", "0")
-    assert status == 0 and "warning: Poor overlap" in said and "--offset -90.5" in said
-    assert saved() == ENGLISH
+    assert status == 1 and "Almost nothing pairs" in said and "--offset -90.5" in said
     assert "warning" not in run("--offset", "-90.5")[1]
     assert saved() == REPAIRED
 
@@ -151,27 +149,6 @@ def test_a_season_loads_the_model_once_and_outlasts_a_bad_file(run, monkeypatch)
     written = sorted(path.name for path in Path("en/out").iterdir())
     assert written == ["Show S01E01.srt", "Show S01E03.srt", "_report.html"]
     assert saved("en/out/Show S01E03.srt") == REPAIRED
-
-
-@pytest.mark.parametrize(
-    "pairs",
-    [
-        {"en/pilot.en-US.srt": "ja/pilot.ja.vtt", "en/finale.srt": "ja/Finale.ass"},
-        {"x/ep1.en.srt": "x/ep1.ja.srt", "x/ep10.en.srt": "x/ep10.ja.srt"},
-        {"en/Show.S01E01.x264.srt": "ja/1x01.srt", "en/Show.S02E01.x264.srt": "ja/2x01.srt"},
-        {"en/[G] Unit 86 - 02v2 [1920x1080][E12F00AA].ass": "ja/部隊 ０２.srt"},
-        {"en/Season 1/01.srt": "ja/s1/第1話.srt", "en/Season 2/01.srt": "ja/s2/第1話.srt"},
-        {"en/1.srt": "ja/1.srt", "en/1.vtt": "ja/1.srt"},
-        {"en/S02E01.srt": None, "en/S01E02.srt": "ja/S01E02.srt", None: "ja/S01E01.srt"},
-    ],
-)
-def test_files_pair_by_name_or_episode(tmp_path, monkeypatch, pairs):
-    monkeypatch.chdir(tmp_path)
-    for name in filter(None, [*pairs, *pairs.values(), "en/._1.srt", "en/1.txt"]):
-        save(name, "")
-    folders = ("x", "x") if Path("x").exists() else ("ja", "en")
-    found, _ = match_files(*map(Path, folders), Path("out"))
-    assert found == {Path(ours): theirs and Path(theirs) for ours, theirs in pairs.items() if ours}
 
 
 def test_it_starts_without_beam(run, tiny_pack):

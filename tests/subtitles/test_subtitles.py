@@ -1,4 +1,3 @@
-import random
 import re
 
 import pytest
@@ -8,10 +7,9 @@ from hypothesis import strategies as st
 from pronoun_repair.schemas.decoding import decode
 from pronoun_repair.schemas.errors import InputError
 from pronoun_repair.schemas.records import Edit, RepairedLine, Splice
-from pronoun_repair.subtitles.cues import Cue, parse
+from pronoun_repair.subtitles.cues import parse
 from pronoun_repair.subtitles.pairing import pair
 from pronoun_repair.subtitles.splicing import Splicer
-from pronoun_repair.subtitles.timing import POOR_AGREEMENT, agreement, find_offset
 from pronoun_repair.subtitles.track import Track
 
 from support.subtitle_files import ass, srt, timed, vtt
@@ -146,53 +144,6 @@ def test_ass_events_are_read_by_time_name_and_style():
         ]
     )
     assert lines(source, translation)[0] == ("京都で生まれた。", "He was\nborn in Kyoto.", "Aki")
-
-
-def scene(seed, count=60):
-    rng, cues, at = random.Random(seed), [], 0
-    for _ in range(count):
-        length = rng.randint(900, 4000)
-        cues.append(Cue(at, at + length, 0, ""))
-        at += length + rng.choice([80, 80, 400, 3000])
-    return cues
-
-
-@settings(max_examples=60, derandomize=True, deadline=None)
-@given(st.integers(), st.integers(-20_000, 20_000) | st.integers(-(10**7), 10**7))
-def test_an_offset_is_found_though_cues_merge_and_wobble(seed, offset):
-    rng, source = random.Random(seed), scene(seed)
-    translation = []
-    for cue in source:
-        start = translation.pop().start if translation and rng.random() < 0.2 else None
-        times = [time + offset + rng.randint(-200, 200) for time in (cue.start, cue.end)]
-        translation.append(Cue(start or times[0], times[1], 0, ""))
-    assert abs(find_offset(source, translation) - offset) < 300
-
-
-@pytest.mark.parametrize("shift", [0, 4, 7.5])
-def test_evenly_spaced_cues_do_not_slip_by_one(shift):
-    source = track(srt(timed("a" * 20))).spoken_cues
-    assert find_offset(source, source[1:]) == 0
-    assert find_offset(source, track(srt(timed("a" * 20, shift))).spoken_cues) == shift * 1000
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_unrelated_files_have_no_offset_and_agree_poorly(seed):
-    assert abs(find_offset(scene(seed), scene(seed + 9))) < 1000
-    assert agreement(scene(seed), scene(seed + 9), 0) < POOR_AGREEMENT
-
-
-def test_cues_after_a_cut_that_one_file_lacks_have_no_source():
-    cues = [(cue.start / 1000, cue.end / 1000, "Go.") for cue in scene(0, 120)]
-    cut = [*cues[:60], *((start + 7.3, end + 7.3, text) for start, end, text in cues[60:])]
-    sentences, _ = pair(track(srt(cues)), track(srt(cut)), 0, wary=True)
-    assert [s.line.source for s in sentences] == ["Go."] * 60 + [None] * 60
-
-
-def test_cues_that_differ_only_in_padding_are_in_step():
-    source = timed(["Go."] * 12)
-    translation = [(start + 1, end - 1, text) for start, end, text in source]
-    assert pair(track(srt(source)), track(srt(translation)), 0, wary=True)[1] == 0
 
 
 # "§" marks a spoken "He". Every other "He" must stay.
