@@ -124,7 +124,7 @@ def load_editor(
         spacy_model=spacy_model,
         min_confidence=policy.min_confidence,
         lm_filter=policy.lm and LmFilter(policy.lm, policy.lm_threshold, neutral=policy.lm_neutral),
-        cast=None if policy.joint else cast,
+        cast=cast,
         joint=policy.joint,
     )
 

@@ -6,7 +6,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ...schemas.cast import Cast, Member
+from ...schemas.persons import Person
 from ...schemas.records import Line
+from ..languages import in_any_language
+
+# English titles that state a gender, in lower case and without their full stop.
+TITLE_OF: dict[str, Person] = {"mr": "he", "ms": "she", "miss": "she", "mrs": "she"}
+
+_AROUND_LABEL = re.compile(rf"^(?:{'|'.join(TITLE_OF)})\.? |(?<=.){in_any_language('honorific')}$")
 
 
 class Match(NamedTuple):
@@ -79,8 +86,12 @@ class CastNames:
         """Those whom a speaker's label names, in either language."""
         if not label:
             return ()
-        english = self._lookup(" ".join(folded(label).split()), self._english)
-        return english or self._lookup(compact(label), self._source)
+        whole = " ".join(folded(label).split())
+        for name in whole, _AROUND_LABEL.sub("", whole):
+            members = self._lookup(name, self._english) or self._lookup(compact(name), self._source)
+            if members:
+                return members
+        return ()
 
     def named_in(self, line: Line) -> list[Member]:
         """Everyone whom the line names or who speaks it, once each and in a fixed order."""

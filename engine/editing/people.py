@@ -1,24 +1,25 @@
 """Finds the people that a line names, who are the candidates for a pronoun's referent."""
 
 import re
-import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ...schemas.cast import Member
 from ...schemas.persons import Person
-from ...schemas.records import Line
 from ..gender import FEMALE_NOUNS, MALE_NOUNS
-from ..languages import JAPANESE
+from ..languages import in_any_language
 from ..rewriter import Reading
 from ..rewriter.inflection import is_known_word
 from ..rewriter.lexicon import word_set
-from ..rewriter.syntax import Word
+from ..rewriter.syntax import NOTHING, Word
+from .names import TITLE_OF, CastNames, compact
 
-_SUBJECT_MARK = re.compile(JAPANESE.subject_marker)
-_ONE_WORD = re.compile(JAPANESE.one_word)
+_HONORIFIC = re.compile(in_any_language("honorific"))
+_SUBJECT_MARK = re.compile(in_any_language("subject_marker"))
+_ONE_WORD = re.compile(in_any_language("one_word"))
 
-_PEOPLE = word_set(
+PEOPLE_NOUNS = word_set(
     """person child baby kid friend teacher student pupil doctor nurse boss colleague manager
     president officer driver owner master servant guy stranger neighbor neighbour cousin partner
     customer client guest author writer leader emperor priest someone somebody lawyer captain
@@ -37,71 +38,78 @@ _MOTION = word_set("go goes went gone move moves moved come comes came return re
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
-    """A name or a noun for a person. `members` are the cast's people with this name, if any."""
+    """A name or a noun for a person. `members` are the cast's people with this name, if any.
+
+    A name is not `exact` after another that the cast lacks: "Kenji Tanaka" may not be its Tanaka.
+    """
 
     word: Word
     members: tuple[Member, ...] = ()
     gender: Person | None = None
+    title: Word = NOTHING
+    exact: bool = True
 
     def could_be(self, person: Person) -> bool:
         if self.members:
-            return any(member.person == person for member in self.members)
+            return any(member.person in (None, person) for member in self.members)
         return self.gender in (None, person)
 
 
-class CastNames:
-    """The declared names of one document, ready to be searched for."""
+class SourceSubject(NamedTuple):
+    """A declared name that is a subject in the source. `rest` is the text after it."""
 
-    def __init__(self, members: Sequence[Member]) -> None:
-        self._english = _by_name(members, lambda member: map(_unaccented, member.en))
-        self._japanese = _by_name(members, lambda member: map(_compact, member.ja))
-        self._english_name = re.compile(rf"(?<!\w)(?:{_any_of(self._english)})(?!\w)", re.I)
-        self._japanese_name = re.compile(f"({_any_of(self._japanese)})(?:{JAPANESE.honorific})?")
+    members: tuple[Member, ...]
+    rest: str
 
-    def occurs_in(self, line: Line) -> bool:
-        return bool(
-            self._english_name.search(_unaccented(line.translation or ""))
-            or self._japanese_name.search(_compact(line.source or ""))
-        )
 
-    def people(self, reading: Reading) -> list[Candidate]:
-        people: list[Candidate] = []
-        declared: set[Word] = set()
-        text = reading.plain.text
-        for name in self._english_name.finditer(_unaccented(text)):
-            words = [word for word in reading.words if name.start() <= word.start < name.end()]
-            members = self._english.get(name[0].lower())
-            # "Will" and "Mark" are names only with a capital, unless the line has none at all.
-            if not words or not members or (name[0].islower() and not text.islower()):
-                continue
-            head = words[-1]
-            while head.dep == "compound" and head.head.tag == "NNP":
-                head = head.head
-            if head.is_verb or (head not in words and head.low in _NOT_NAMES):
-                continue
-            declared.update((*words, head))
-            if not _is_addressed(head):
-                people.append(Candidate(head, members))
-        for word in reading.words:
-            if word not in declared and _is_someone(word) and not _describes(word, declared):
-                titles = {word.low, *(child.low for child in word.all("compound"))}
-                gender = "he" if titles & MALE_NOUNS else "she" if titles & FEMALE_NOUNS else None
-                people.append(Candidate(word, (), gender))
-        return people
+def people_in(reading: Reading, names: CastNames, addressed: bool = False) -> list[Candidate]:
+    """A name that only calls to someone, as in "Aki, look", is left out unless `addressed`."""
+    people: list[Candidate] = []
+    declared: set[Word] = set()
+    text = reading.plain.text
+    for start, end, members in names.in_english(text):
+        words = [word for word in reading.words if start <= word.start < end]
+        # "Will" and "Mark" are names only with a capital, unless the line has none at all.
+        if not words or (text[start:end].islower() and not text.islower()):
+            continue
+        head = words[-1]
+        while head.dep == "compound" and head.head.tag == "NNP":
+            head = head.head
+        before = words[0].prev
+        title = before.prev if before.text == "." else before
+        title = title if title.low.rstrip(".") in TITLE_OF and not title.is_verb else NOTHING
+        if not title and (head.is_verb or (head not in words and head.low in _NOT_NAMES)):
+            continue
+        exact = bool(title) or before in declared or not _is_part_of_name(before)
+        declared.update((*words, head, *filter(None, [title])))
+        if addressed or not _is_addressed(head):
+            people.append(Candidate(head, members, title=title, exact=exact))
+    for word in reading.words:
+        if word not in declared and _is_someone(word) and not _describes(word, declared):
+            titles = {word.low, *(child.low for child in word.all("compound"))}
+            gender = "he" if titles & MALE_NOUNS else "she" if titles & FEMALE_NOUNS else None
+            people.append(Candidate(word, (), gender))
+    return people
 
-    def unnamed_subject(self, line: Line, people: Sequence[Candidate]) -> tuple[Member, ...]:
-        """The one declared name that is a subject in the source and is not among `people`."""
-        source = _compact(line.source or "")
-        named = {member for candidate in people for member in candidate.members}
-        subjects = {
-            self._japanese[name[1]]
-            for name in self._japanese_name.finditer(source)
-            if _SUBJECT_MARK.match(source, name.end())
-            # 森 is not named in 青森.
-            and not _ONE_WORD.fullmatch(source[max(0, name.start() - 1) : name.start() + 1])
-            and named.isdisjoint(self._japanese[name[1]])
-        }
-        return subjects.pop() if len(subjects) == 1 else ()
+
+def unnamed_subject(
+    source: str, names: CastNames, people: Sequence[Candidate]
+) -> SourceSubject | None:
+    """The one declared name that is a subject in the source and is not among `people`."""
+    source = compact(source)
+    named = {member for candidate in people for member in candidate.members}
+    subjects: dict[tuple[Member, ...], str] = {}
+    for start, end, members in names.in_source(source):
+        end = honorific.end() if (honorific := _HONORIFIC.match(source, end)) else end
+        # 森 is not named in 青森.
+        in_word = _ONE_WORD.fullmatch(source[max(0, start - 1) : start + 1])
+        if _SUBJECT_MARK.match(source, end) and not in_word and named.isdisjoint(members):
+            subjects.setdefault(members, source[end:])
+    return SourceSubject(*subjects.popitem()) if len(subjects) == 1 else None
+
+
+def _is_part_of_name(word: Word) -> bool:
+    return word.dep == "compound" and word.tag == "NNP" and not is_known_word(word)
 
 
 def _is_addressed(name: Word) -> bool:
@@ -120,7 +128,7 @@ def _describes(noun: Word, names: set[Word]) -> bool:
 def _is_someone(word: Word) -> bool:
     if word.dep == "compound" or word.tag not in ("NN", "NNP"):
         return False
-    if word.low in _PEOPLE or word.low in MALE_NOUNS or word.low in FEMALE_NOUNS:
+    if word.low in PEOPLE_NOUNS or word.low in MALE_NOUNS or word.low in FEMALE_NOUNS:
         return True
     # The tagger takes many Japanese names for common nouns.
     named = word.tag == "NNP" or (word.text.istitle() and not is_known_word(word))
@@ -135,26 +143,3 @@ def _is_someone(word: Word) -> bool:
     preposition = word.head
     travels = preposition.low in ("to", "from") and preposition.head.low in _MOTION
     return not travels and preposition.low not in _PLACE_PREPOSITIONS
-
-
-def _by_name(
-    members: Sequence[Member], names: Callable[[Member], Iterable[str]]
-) -> dict[str, tuple[Member, ...]]:
-    found: dict[str, tuple[Member, ...]] = {}
-    for member in members:
-        for name in {name.lower() for name in names(member)}:
-            found[name] = (*found.get(name, ()), member)
-    return found
-
-
-def _any_of(names: Iterable[str]) -> str:
-    return "|".join(map(re.escape, sorted(names, key=len, reverse=True))) or "(?!)"
-
-
-def _unaccented(text: str) -> str:
-    """At the same offsets. Translators write both Ryō and Ryo."""
-    return "".join(unicodedata.normalize("NFD", c)[0] if c < "\u0250" else c for c in text)
-
-
-def _compact(text: str) -> str:
-    return "".join(unicodedata.normalize("NFKC", text).lower().split())

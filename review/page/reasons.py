@@ -3,6 +3,8 @@
 REASONS = {
     "model": "The model was sure enough",
     "cast": "The cast file says so",
+    "agreement": "The sentence disagreed with itself",
+    "cast_guess": "It may mean this person of the cast",
     "low_confidence": "The model was not sure enough",
     "lm_filter": "The new sentence reads much worse",
     "against_cast": "The cast file says otherwise",

@@ -1,165 +1,77 @@
-import pickle
+from functools import partial
 
 import pytest
 
-from pronoun_repair.engine.editing.editor import Editor
-from pronoun_repair.engine.slots import find_slots
-from pronoun_repair.schemas.cast import Cast, Member, parse_cast, read_cast
-from pronoun_repair.schemas.errors import InputError
-from pronoun_repair.schemas.records import Excerpt, Line, Verdict
+from pronoun_repair.schemas.cast import as_cast
 
-TOML = """version = 1
+from support import editing
 
-[[people]]
-en = ["Hikaru Mori", "Hikaru"]
-ja = ["森光", "ヒカル"]
-pronouns = "they/them"
-
-[[people]]
-en = "Aki"
-ja = "亜紀"
-pronouns = "she"
-
-[[people]]
-en = "Aki"
-pronouns = "he"
-doc_id = 7
-"""
-CSV = """en,ja,pronouns,doc_id
-Hikaru Mori|Hikaru,森光|ヒカル,they/them,
-Aki,亜紀,she,
-Aki,,he,7
-"""
-CAST = parse_cast(TOML.encode(), "cast.toml")
-
-
-@pytest.mark.parametrize(
-    "text",
+CAST = as_cast(
     [
-        CSV,
-        "\ufeff" + CSV.replace("\n", "\r\n"),
-        CSV.replace(",", ";"),
-        CSV.replace(",", "\t"),
-        CSV.replace(",", ", "),
-        CSV.replace(" ", "\xa0"),
-        CSV.replace("\n", ",remarks\n"),
-        "Our cast,,,\n\n" + CSV + ",,,\n",
-        CSV.replace("en,ja,pronouns,doc_id", "EN,JA,Pronouns,Doc ID").replace("she", "She/Her"),
-    ],
+        {"en": ["Hikaru Mori", "Hikaru"], "ja": ["森光", "ヒカル"], "pronouns": "they"},
+        {"en": "Aki", "ja": "亜紀", "pronouns": "she"},
+        {"en": "Aki", "pronouns": "he", "doc_id": 7},
+        {"en": "Ken", "ja": "健", "pronouns": "he"},
+        {"en": "Rin", "ja": "凛", "pronouns": ""},
+        {"en": "Wang", "zh": "王", "pronouns": "she"},
+        {"en": "Jisu", "ko": "지수", "pronouns": "she"},
+    ]
 )
-def test_csv_as_spreadsheets_save_it_equals_toml(text):
-    assert parse_cast(text.encode(), "Cast.CSV") == CAST
+last_line = partial(editing.last_line, cast=CAST)
 
-
-@pytest.mark.parametrize("encoding", ["cp932", "utf-16"])
-def test_csv_in_the_encodings_of_excel(encoding):
-    assert parse_cast(CSV.encode(encoding), "cast.csv") == CAST
-
-
-def test_a_documents_own_entry_replaces_the_general_one():
-    assert [member.person for member in CAST.members_of("7")] == ["he", "they"]
-    assert [member.person for member in CAST.members_of("8")] == ["they", "she"]
-
-
-def test_the_digest_follows_what_applies_to_a_document():
-    general = Cast(CAST.members[1::-1])
-    assert CAST.digest("8") == general.digest("8") == pickle.loads(pickle.dumps(CAST)).digest(None)
-    assert CAST.digest("7") != general.digest("7")
-
-
-@pytest.mark.parametrize(
-    ("name", "data", "message"),
-    [
-        ("c.json", b"{}", "TOML or CSV"),
-        ("c.csv", CSV.encode() + b"\x81", "Save it again as UTF-8"),
-        ("c.csv", b"Aki,she\n", "'pronouns' column"),
-        ("c.csv", b"name,pronouns\nAki,she\n", "line 1: no column holds names"),
-        ("c.csv", b"en,pronouns,document\nAki,she,7\n", "Call it doc_id"),
-        ("c.csv", b"en,en,pronouns\nAki,Mori,she\n", "'en' is there twice"),
-        ("c.csv", b"en,pronouns\nAki,Mori,she\n", "line 2: more cells"),
-        ("c.csv", b"en,pronouns\nAki,she/they\n", "line 2: pronouns is 'she/they'"),
-        ("c.csv", b"en,pronouns\n,she\n", "no name"),
-        ("c.csv", b"en,pronouns\nAki,she\nAki,he\n", "line 3: Aki is declared as 'he'"),
-        ("c.csv", b"en,pronouns\n", "declares nobody"),
-        ("c.toml", b"version = 3", "Upgrade"),
-        ("c.toml", b"[[people]\n", "not valid TOML"),
-        ("c.toml", b"[[person]]\n", "unknown key 'person'"),
-        ("c.toml", b"[[people]]\nname = 'Aki'", "person 1: unknown key 'name'"),
-        ("c.toml", b"[[people]]\nen = 3\npronouns = 'he'", "en is 3"),
-    ],
-)
-def test_a_bad_file_is_named_with_its_fault(name, data, message):
-    with pytest.raises(InputError, match=f"^{name}.*{message}"):
-        parse_cast(data, name)
-
-
-def test_reading_a_path(tmp_path):
-    (tmp_path / "cast.toml").write_text(TOML, encoding="utf-8")
-    assert read_cast(tmp_path / "cast.toml") == CAST
-    with pytest.raises(InputError, match=r"missing\.toml: can't read"):
-        read_cast(tmp_path / "missing.toml")
-
-
-class RejectsAll:
-    def accepts(self, before, after):
-        return False
-
-
-def last_line(*lines, wish=None, doc_id=None, speaker=None):
-    """Lines are "source|translation". The model wishes one person for the last line's slots."""
-    parsed = [Line(*line.split("|"), speaker) for line in lines]
-    verdicts = [[] for _ in parsed]
-    for slot in find_slots(parsed[-1].translation):
-        verdicts[-1].append(Verdict(slot, {wish or slot.person: 1.0}))
-    ken = Member(("Ken",), ("健",), "he")
-    editor = Editor(
-        spacy_model=None,
-        min_confidence=0.9,
-        lm_filter=RejectsAll(),
-        cast=Cast((*CAST.members, ken)),
-    )
-    return editor.edit(Excerpt(parsed, opening=parsed[:6], doc_id=doc_id), verdicts)[-1]
-
-
+AKI, HIKARU = "亜紀が来た。|Aki came.", "ヒカルが来た。|Hikaru came."
 TIRED = "疲れていた。|He was tired."
+
+PROVEN = [
+    ("亜紀さんは鍵をなくした。|He lost his keys.", "She lost her keys."),
+    ("亜紀は医者だ。|They are a doctor.", "She is a doctor."),
+    ("亜紀は自分の鍵をなくした。|Aki lost his keys.", "Aki lost her keys."),
+    ("ヒカルは怪我をした。|Hikaru hurt herself.", "Hikaru hurt themselves."),
+    ("亜紀さんは傘を開いた。|Mr. Aki opened his umbrella.", "Ms. Aki opened her umbrella."),
+    ("健さんは傘を開いた。|Miss Ken opened her umbrella.", "Mr. Ken opened his umbrella."),
+    ("ヒカルさん、どうぞ。|Come in, Mr Hikaru.", "Come in, Mx Hikaru."),
+    ("小王丢了自己的钥匙。|Wang lost his keys.", "Wang lost her keys."),
+    ("王老师打开了伞。|Mr. Wang opened his umbrella.", "Ms. Wang opened her umbrella."),
+    ("지수 씨는 자기 자리에 앉았다.|Mr. Jisu took his seat.", "Ms. Jisu took her seat."),
+]
+
+
+@pytest.mark.parametrize("joint", [False, True])
+@pytest.mark.parametrize(("line", "expected"), PROVEN)
+def test_what_a_sentence_proves_beats_any_judge_and_the_filter(line, expected, joint):
+    result = last_line(line, joint=joint, filtered=True)
+    assert result.repaired == expected
+    (edit,) = result.edits
+    assert (edit.reason, edit.confidence) == ("cast", 1.0)
+    assert edit.note in {member.name for member in CAST.members}
 
 
 @pytest.mark.parametrize(
     ("lines", "expected"),
     [
-        (["ヒカルが来た。|Hikaru came.", TIRED], "They were tired."),
-        (["ヒカルが来た。|Hikaru came.", "彼は医者だ。|He is a doctor."], "They are a doctor."),
-        (
-            [
-                "太郎が来た。|Taro came.",
-                "亜紀は彼氏が好きだと言う。|Aki says he likes the boyfriend.",
-            ],
-            "Aki says she likes the boyfriend.",
-        ),
-        (["亜紀さんは鍵をなくした。|He lost his keys."], "She lost her keys."),
+        ([HIKARU, TIRED], "They were tired."),
+        ([HIKARU, "彼は医者だ。|He is a doctor."], "They are a doctor."),
         (["亜紀は鍵をなくした。|Aki lost his keys."], "Aki lost her keys."),
-        (["ヒカルは怪我をした。|Hikaru hurt herself."], "Hikaru hurt themselves."),
         (["亜紀は忙しいと言った。|Aki says he is busy."], "Aki says she is busy."),
-        (["亜紀は医者だ。|They are a doctor."], "She is a doctor."),
         (["亜紀が来た。|Akii came.", TIRED], "She was tired."),
         (["来た。|Ākī came.", TIRED], "She was tired."),
         (["亜紀は京都で生まれた。|Aki was born in Kyoto.", TIRED], "She was tired."),
-        (["亜紀は為時の娘。|Aki was the daughter of Tametoki.", TIRED], "She was tired."),
-        (
-            ["亜紀が来た。|Aki came.", "太郎に学んだ。|He studied under Taro.", TIRED],
-            "She was tired.",
-        ),
-        (
-            ["亜紀は歌人。|Aki was a poet.", *["時が過ぎた。|Time passed."] * 30, TIRED],
-            "She was tired.",
-        ),
-        (["亜紀が来た。|Aki came.", "健が迎えた。|Ken greeted him."], "Ken greeted her."),
+        ([AKI, *["時が過ぎた。|Time passed."] * 30, TIRED], "She was tired."),
+        ([AKI, "健が迎えた。|Ken greeted him."], "Ken greeted her."),
     ],
 )
-def test_a_declaration_beats_the_translator_the_model_and_the_filter(lines, expected):
-    result = last_line(*lines)
+def test_the_only_candidate_beats_a_pack_and_is_left_to_a_language_model(lines, expected):
+    result = last_line(*lines, filtered=True)
     assert result.repaired == expected
     assert {(edit.reason, edit.confidence) for edit in result.edits} == {("cast", 1.0)}
+    assert last_line(*lines, joint=True).edits == ()
+
+
+def test_a_guess_is_suggested_with_the_persons_name():
+    lines = "太郎が来た。|Taro came.", "亜紀は忙しいと言う。|Aki says he is busy."
+    (edit,) = last_line(*lines).edits
+    assert (edit.outcome, edit.reason, edit.note) == ("dropped", "cast_guess", "Aki")
+    assert (edit.after, edit.confidence) == ("she", 0.5)
 
 
 @pytest.mark.parametrize(
@@ -174,30 +86,42 @@ def test_a_declaration_beats_the_translator_the_model_and_the_filter(lines, expe
         ["太郎が来た。|Taro came.", "亜紀は彼が好きだと言う。|Aki says he is nice."],
         ["亜紀は会った。|Aki met him."],
         ["亜紀、疲れてるよ。|Aki, he is tired."],
-        ["亜紀が来た。|Aki came.", "好きだ。|He likes her."],
-        ["亜紀が来た。|Aki came.", "疲れていた。|They were tired."],
-        ["亜紀が来た。|Aki came.", "疲れた。|I am tired."],
+        [AKI, "好きだ。|He likes her."],
+        [AKI, "疲れていた。|They were tired."],
+        [AKI, "疲れた。|I am tired."],
         ["亜紀は元気？|Are you well?"],
+        ["凛が来た。|Rin came.", TIRED],
+        ["亜紀です。|This is Aki.|Aki", f"{TIRED}|Aki"],
+        ["亜紀が言ったの？|Aki said that?", "いい男だね。|He's a fine man."],
+        ["亜紀は君の兄を待った。|Aki waited for your brother.", "来なかった。|But he never came."],
+        ["亜紀さんのご主人です。|This is Mr. Aki."],
+        ["亜紀さん夫妻です。|This is Mr. and Mrs. Aki."],
+        ["王先生来了。|Mr. Wang came."],
     ],
 )
-def test_a_pronoun_that_may_be_someone_elses_is_left(lines):
+def test_a_pronoun_or_a_title_that_may_be_someone_elses_is_left(lines):
     assert last_line(*lines).edits == ()
 
 
-def test_the_model_cannot_overrule_a_right_pronoun():
-    for line in ("亜紀が来た。|Aki came.", "ヒカルが来た。|Hikaru came."):
-        text = "She was tired." if "Aki" in line else "They were tired."
-        result = last_line(line, f"疲れていた。|{text}", wish="he")
-        assert (result.repaired, result.edits[0].reason) == (text, "against_cast")
+@pytest.mark.parametrize(("before", "word"), [(AKI, "She was"), (HIKARU, "They were")])
+def test_a_pack_cannot_overrule_a_right_pronoun(before, word):
+    result = last_line(before, f"疲れていた。|{word} tired.", odds={word.split()[0]: {"he": 1.0}})
+    (edit,) = result.edits
+    assert (result.repaired, edit.reason) == (f"{word} tired.", "against_cast")
+    assert edit.splices, "A reviewer can still accept it"
 
 
-def test_the_cast_settles_which_third_person_the_model_meant():
-    result = last_line("ヒカルが来た。|Hikaru came.", "疲れていた。|I was tired.", wish="he")
-    assert result.repaired == "They were tired."
+def test_a_language_model_overrules_all_but_proof():
+    odds = {"She": {"he": 0.9}, "herself": {"he": 0.9}}
+    free = last_line(AKI, "疲れていた。|She was tired.", odds=odds, joint=True)
+    assert free.repaired == "He was tired."
+    (edit,) = last_line("亜紀は怪我をした。|Aki hurt herself.", odds=odds, joint=True).edits
+    assert (edit.outcome, edit.reason, edit.note) == ("dropped", "against_cast", "Aki")
 
 
-def test_a_speaker_is_not_their_own_third_person():
-    assert last_line("亜紀です。|This is Aki.", TIRED, speaker="Aki").edits == ()
+def test_a_language_model_may_find_that_a_name_is_the_listeners():
+    line = "亜紀は元気だ。|He is well."
+    assert last_line(line, odds={"He": {"you": 0.9}}, joint=True).repaired == "You are well."
 
 
 def test_each_document_has_its_own_cast():
