@@ -1,14 +1,12 @@
 """Turns a file's bytes into text, and edits of that text back into bytes."""
 
 import codecs
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 import chardet
 
 from .errors import InputError
-from .messages import notify
 
 # Python's own codecs for the first three add or drop a BOM. Its Shift JIS lacks what Windows
 # writes, and its Shift JIS 2004 reads a backslash as ¥.
@@ -21,6 +19,9 @@ _EXACT = {
     "ascii": "utf-8",
 }
 _BOM = "\ufeff"
+# Up to this confidence, chardet has recognised no language. That is so for damaged UTF-8, and for
+# English from a Japanese Windows, where only the punctuation is CP932.
+_CHANCE = 0.05
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,6 @@ def decode(
     except UnicodeDecodeError as error:
         line = data[: error.start].decode(codec, "replace").count("\n") + 1
         raise undecodable(f"{name}, line {line}", encoding) from error
-    if encoding is None and (warning := doubt(text, name, codec)):
-        notify(warning)
     bom = _BOM.encode(codec) if text.startswith(_BOM) else b""
     return Decoded(text.removeprefix(_BOM), codec, bom, data)
 
@@ -74,18 +73,11 @@ def detect(data: bytes, cjk: bool = False) -> str:
         max_bytes=len(data) + 1,
         compat_names=False,
     )
-    best = max(ranked, key=lambda found: cjk and found["language"] in ("zh", "ja", "ko"))
-    return best["encoding"] or "utf-8"
-
-
-def doubt(text: str, name: str, codec: str) -> str | None:
-    """A warning if a detected encoding gave control characters, as nobody types those."""
-    if codec.startswith("utf") or not re.search("[\x80-\x9f]", text):
-        return None
-    return (
-        f"warning: {name} was read as {codec}, which garbles some characters and may hide "
-        "pronouns. Name its encoding, such as cp932, with --encoding."
-    )
+    expected = [found for found in ranked if cjk and found["language"] in ("zh", "ja", "ko")]
+    best = (expected or ranked)[0]
+    if expected or best["confidence"] > _CHANCE or best["encoding"] == "cp1252":
+        return best["encoding"] or "utf-8"
+    return "utf-8" if cjk else "cp932"
 
 
 def exact_codec(encoding: str, start: bytes) -> str:

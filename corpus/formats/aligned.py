@@ -66,7 +66,8 @@ def open_aligned(path: str, partners: Mapping[str, str], reading: Reading) -> Al
     """`path` holds the translations. `partners` has the other files by role, the source first."""
     names, files, ids = reading.names, {}, None
     for role, file in {"translation": path, **partners}.items():
-        files[names[role]], opening = open_text(file, reading.encoding)
+        cjk = role not in ("translation", "reference")
+        files[names[role]], opening = open_text(file, reading.encoding, cjk)
         if role == "doc_id":
             # WMT writes a domain and then the id. OPUS starts with the id, and has more fields.
             fields = opening.partition(files[names[role]].newline)[0].split("\t")

@@ -22,7 +22,7 @@ from .aligned import Aligned, open_aligned
 from .jsonl import JsonLines, fitted
 from .order import seq_number
 from .table import Table, header_with, open_table
-from .text import OPENING_BYTES, Record, Text, UnfitError, open_text
+from .text import Record, Text, UnfitError, open_text
 
 # A shard's schema has its input's Format under this key, with the version.
 FORMAT_KEY = b"pronoun_repair.input"
@@ -107,7 +107,7 @@ def open_input(path: str, partners: Mapping[str, str], reading: Reading) -> Text
 def holds_lines(path: str, reading: Reading) -> bool:
     """Whether a text file is meant as input, unlike a README, a cast or a list of files."""
     try:
-        opening = open_text(path, reading.encoding, OPENING_BYTES)[1]
+        opening = open_text(path, reading.encoding)[1]
     except (InputError, OSError, EOFError):
         return True
     if _JSON.match(opening):

@@ -16,8 +16,8 @@ from .. import storage
 MAX_GZIP_BYTES = 200_000_000
 
 # The detector takes its bytes in memory, so it gets no more of a file than this.
-MAX_DETECTED_BYTES = 64 << 20
-OPENING_BYTES = 1 << 20
+_MAX_DETECTED_BYTES = 64 << 20
+_OPENING_BYTES = 1 << 20
 
 
 class UnfitError(InputError):
@@ -70,19 +70,17 @@ class Text:
             offset += size
 
 
-def open_text(
-    path: str, encoding: str | None, max_bytes: int = MAX_DETECTED_BYTES
-) -> tuple[Text, str]:
-    """Also returns the file's opening text. The encoding is detected from up to `max_bytes`."""
+def open_text(path: str, encoding: str | None, cjk: bool = True) -> tuple[Text, str]:
+    """Also returns the file's opening text. `cjk` is false for a file of English alone."""
     with open_bytes(path) as stream:
         if isinstance(stream, gzip.GzipFile) and storage.stamp(path)[0] > MAX_GZIP_BYTES:
             raise UnfitError(
                 f"{path} is over the limit of {MAX_GZIP_BYTES // 10**6} MB for a gzipped file, "
                 "since workers can't start in the middle of one. Unpack it, or split it."
             )
-        data = stream.read(OPENING_BYTES if encoding else max_bytes)
-    codec = exact_codec(encoding or detect(data), data)
-    opening = codecs.getincrementaldecoder(codec)("replace").decode(data[:OPENING_BYTES])
+        data = stream.read(_OPENING_BYTES if encoding else _MAX_DETECTED_BYTES)
+    codec = exact_codec(encoding or detect(data, cjk), data)
+    opening = codecs.getincrementaldecoder(codec)("replace").decode(data[:_OPENING_BYTES])
     start = len("\ufeff".encode(codec)) if opening.startswith("\ufeff") else 0
     newline = "\r" if "\r" in opening and "\n" not in opening else "\n"
     return Text(path, codec, start, newline), opening.removeprefix("\ufeff")

@@ -177,6 +177,7 @@ def test_quotes_in_a_tsv(saved, read, guessed):
         ("a.csv", CSV.replace("source,translation", "translation,source"), "Swap the two"),
         ("a.csv", CSV.encode("cp1252", "replace"), "mostly question marks"),
         ("a.csv", CSV.encode("utf-16")[:-1], "--encoding"),
+        ("a.csv", CSV.encode() + b"a,4,\xff,No.\n", "line 5: .*--encoding"),
         ("a.csv.gz", gzip.compress(CSV.encode())[:-9], "cut short"),
         ("a.jsonl", json.dumps(ROWS), "line 1: this is not a JSON object"),
         ("a.jsonl", JSONL + '{"source": "', "line 4: this is not JSON"),
@@ -203,6 +204,13 @@ def test_flags_name_an_encoding_and_columns():
         "a.csv", encoding="euc-jp", columns={"source": "原文", "translation": "mt_output"}
     )
     assert source.read_rows(file, columns, [range(1)])[0].line.source == CELLS[0][2]
+
+
+@pytest.mark.parametrize("encoding", ["cp932", "euc-jp"])
+def test_a_table_with_little_japanese(encoding):
+    rows = [["はい", "Yes, that is what he told me when we met at the station."]] * 3
+    file, *_ = opened(save("a.csv", sheet([HEADER[2:], *rows]).encode(encoding)))
+    assert [list(row.values()) for row in rows_of(file)] == rows
 
 
 def test_a_gzip_past_the_limit(monkeypatch):

@@ -60,13 +60,17 @@ def test_a_few_names_are_enough_where_they_are_expected(names):
     assert decode(text.encode("cp932"), "cast.csv", japanese=True).text == text
 
 
-def test_english_in_cp932_is_edited_in_place_and_never_garbled_in_silence(caplog):
-    text = "He waited…\nHe was born in Nagasaki.\n"
-    decoded = decode(text.encode("cp932"), "a.txt")
-    start = decoded.text.index("He was")
-    edited = decoded.spliced([(start, start + 2, "She")])
-    assert edited == text.replace("He was", "She was").encode("cp932")
-    assert decoded.text == text or "--encoding" in caplog.text
+@pytest.mark.parametrize("lines", [1, 20, 500])
+@pytest.mark.parametrize(
+    ("line", "encoding"),
+    [
+        *[(line, "cp932") for line in ("He waited…", "♪ He’s here ♪", "“He left.”", "He―")],
+        *[(line, "cp1252") for line in ("He waited…", "He’s here", "“He left.”", "He—")],
+    ],
+)
+def test_english_with_only_punctuation_to_show_its_encoding(line, encoding, lines):
+    text = f"{line}\nThat was all that anyone heard of it.\n" * lines
+    assert decode(text.encode(encoding), "a.txt").text == text
 
 
 def test_a_splice_keeps_the_spelling_that_windows_gave_a_character():
