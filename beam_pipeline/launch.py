@@ -17,6 +17,7 @@ from ..engine.judges.chat.batch import BatchFiles, Pending, settle
 from ..engine.judges.chat.judge import ChatJudge, implausible
 from ..engine.packs.code import TEXT_READERS, code_digest
 from ..engine.stages import Engine
+from ..review.apply import keep_decisions
 from ..schemas.cast import Cast, parse_cast
 from ..schemas.columns import Reading
 from ..schemas.errors import InputError, PronounRepairError
@@ -142,7 +143,7 @@ def run_once(
     # The shards of inputs beyond --limit are not pruned: those inputs still exist.
     pruned = [name for name in leftovers if options.prune and name not in inputs.paths]
     notify(*messages.leftover_notes(leftovers, pruned))
-    notify(*messages.decision_notes(footers, [*plan.targets, *pruned]))
+    notify(*messages.decision_notes(footers, plan.targets))
     pending = None
     if isinstance(judge := engine.judge, ChatJudge) and (
         plan.lines or options.batch_files.requests
@@ -162,6 +163,7 @@ def run_once(
     lock()
     with storage.writing(folder.root):
         delete_plans(folder)
+        keep_decisions(folder, footers)
         outdated = [REPORT] * bool(plan.targets or pruned) + [PARTS] * options.force
         for name in [SUCCESS, STATS, *outdated, *pruned]:
             folder.delete(name)

@@ -1,10 +1,15 @@
 """Text for the terminal."""
 
+import errno
 import logging
+import os
 import re
+import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
 
 from ..schemas.messages import NOTICES
 
@@ -20,7 +25,33 @@ def printable(text: str) -> str:
 def show(*lines: str) -> None:
     """Prints part of a command's result."""
     for line in lines:
-        print(printable(line), flush=True)
+        with _reader_may_leave(sys.stdout):
+            print(printable(line), flush=True)
+
+
+def command_line(words: Sequence[object]) -> str:
+    """A `pronoun-repair` command that can be pasted into a new terminal, in any folder."""
+    # There, the environment that holds the program may not be active.
+    program = Path(sys.argv[0]).absolute()
+    name = str(program) if program.stem == "pronoun-repair" else "pronoun-repair"
+    if os.name != "nt":
+        return shlex.join([name, *map(str, words)])
+    # Both cmd and PowerShell take double quotes, but PowerShell won't run a name that has them.
+    quoted = [f'"{w}"' if re.search(r"[^\w:\\=-]", str(w)) else str(w) for w in words]
+    return " ".join(["pronoun-repair" if re.search(r"[^\w:\\.-]", name) else name, *quoted])
+
+
+@contextmanager
+def _reader_may_leave(stream: TextIO) -> Iterator[None]:
+    """Lets the work go on unseen once a reader such as `head` has closed the pipe."""
+    try:
+        yield
+    except OSError as error:
+        # Windows calls a closed pipe an invalid argument.
+        if error.errno not in (errno.EPIPE, errno.EINVAL):
+            raise
+        with open(os.devnull, "w") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())
 
 
 @contextmanager
@@ -41,4 +72,5 @@ class _NoticePrinter(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         from tqdm import tqdm
 
-        tqdm.write(printable(record.getMessage()), sys.stderr)
+        with _reader_may_leave(sys.stderr):
+            tqdm.write(printable(record.getMessage()), sys.stderr)

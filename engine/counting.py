@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from ..schemas.records import Edit
-from ..schemas.review import decision_on, repaired_text
+from ..schemas.review import is_decided, repaired_text
 from ..schemas.run_folder import Counts
 
 
@@ -23,7 +23,7 @@ def count_edits(counts: Counts, edits: Iterable[Edit], step: int = 1) -> None:
         if edit.anchor is not None:
             continue
         counts.proposals += step
-        counts.decisions += step * (decision_on(edit) != "undecided")
+        counts.decisions += step * is_decided(edit)
         if edit.outcome == "applied":
             counts.edits_applied += step
             if edit.from_person and edit.to_person:

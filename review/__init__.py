@@ -1,5 +1,1 @@
-"""The page on which a person reviews edits, and what their decisions do to the lines."""
-
-from .documents import documents_page, reviewed_documents
-
-__all__ = ["documents_page", "reviewed_documents"]
+"""The page on which a person checks pronouns, and what their decisions do to the lines."""

@@ -1,146 +1,167 @@
-"""Reads chosen lines of a run, each with its neighbours in its document.
+"""Reads chosen lines and documents of a run. A document may lie in any rows of any shards."""
 
-A document's lines may lie in any rows of any shards. Memory grows with the lines chosen, not with
-the run.
-"""
-
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import astuple, replace
-from itertools import groupby
-from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from ..corpus.compute import pc
-from ..corpus.rows import InputFile, doc_ids, read_batches, read_rows, seqs
+from ..corpus.formats.fields import column
+from ..corpus.rows import doc_ids, read_batches, read_rows, seqs
 from ..corpus.run_folder.reader import RunOutput
 from ..schemas.arrow import edit_from_values
-from ..schemas.review import ReviewLine
-from .proposals import REACH, Address, Located, Surroundings
+from ..schemas.cells import label
+from ..schemas.records import MAX_LINE_CHARS
+from .anchors import Candidate, anchors_of
+from .formats import Anchor
+from .lines import ReviewLine
 
-# Rows that can't be a neighbour are let go once this many more have been read.
-_PENDING_ROWS = 1 << 17
-_DOCUMENT_ORDER = [(name, "ascending") for name in ("document", "seq", "file", "row")]
+
+class Address(NamedTuple):
+    shard: str
+    row: int
+
+
+class DocumentKey(NamedTuple):
+    """`scope` numbers the sets of shards within which an id means one document.
+
+    A row without an id is a document of its own, whose `id` is its address.
+    """
+
+    scope: int
+    id: bytes | Address
+
+
+class DocumentRows(Sequence[Address]):
+    """A document's rows in order. They stay in Arrow, as there may be millions."""
+
+    def __init__(self, names: Sequence[str], keys: pa.Table) -> None:
+        self._names = names
+        self._shards, self._rows = keys["shard"].to_numpy(), keys["row"].to_numpy()
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, index: int) -> Address:  # pyright: ignore[reportIncompatibleMethodOverride]
+        return Address(self._names[int(self._shards[index])], int(self._rows[index]))
+
+    def around(self, address: Address, reach: int) -> list[Address]:
+        is_it = (self._rows == address.row) & (self._shards == self._names.index(address.shard))
+        at = int(is_it.argmax())
+        return [self[n] for n in range(max(at - reach, 0), min(at + reach + 1, len(self)))]
 
 
 class Shards(RunOutput):
-    """A run's output, from which single lines can be read with their context."""
+    """A run's output. Memory grows with what is asked for, not with the run."""
 
     def __init__(self, path: str) -> None:
         super().__init__(path)
         self.require_columns(astuple(replace(self.columns, reference=None)))
-
-    def surroundings(self, chosen: Collection[Address]) -> dict[Address, Surroundings]:
-        """In document order. An address that is no row of a shard is left out."""
-        rows = self._by_file(chosen)
-        windows = [window for names in self._scopes() for window in self._windows(names, rows)]
-        needed = {address for opening, near, _ in windows for address in (opening, *near)}
-        documents: dict[Address, str] = {}
-        lines: dict[Address, Located] = {}
-        for address, document, line in self.read(needed):
-            documents[address], lines[address] = document, Located(address, line)
-        return {
-            home: Surroundings(
-                documents[home], [lines[at] for at in near], near.index(home), lines[opening]
-            )
-            for opening, near, home in windows
-        }
-
-    def read(self, addresses: Iterable[Address]) -> Iterator[tuple[Address, str, ReviewLine]]:
-        """Each of these lines, with the name of its document."""
-        for name, numbers in self._by_file(addresses).items():
-            yield from self._read(self.files[name], numbers)
-
-    def _by_file(self, addresses: Iterable[Address]) -> dict[str, list[int]]:
-        rows: dict[str, list[int]] = {}
-        for name, row in sorted(addresses):
-            if name in self.files and row < self.files[name].rows:
-                rows.setdefault(name, []).append(row)
-        return rows
-
-    def _scopes(self) -> list[list[str]]:
-        """The sets of shards within which an id means one document."""
-        if self.manifest.doc_scope == "file" or self.columns.doc_id is None:
-            return [[name] for name in self.files]
+        by_file = self.manifest.doc_scope == "file" or self.columns.doc_id is None
         # What an earlier run left may repeat the documents of a renamed input.
-        old = set(self.outdated)
-        current = [name for name in self.files if name not in old]
-        return [current, *([name] for name in self.files if name in old)]
+        apart = set(self.files if by_file else self.outdated)
+        self.scopes = {name: n if name in apart else -1 for n, name in enumerate(self.files)}
 
-    def _windows(
-        self, names: Sequence[str], chosen: Mapping[str, Sequence[int]]
-    ) -> Iterator[tuple[Address, list[Address], Address]]:
-        """For each chosen row of these shards: its document's first, those near it, and itself."""
-        homes = [
-            table
-            for rank, name in enumerate(names)
-            if name in chosen
-            for table in self._keys(name, rank, chosen[name])
-        ]
-        if not homes:
-            return
-        kept = pa.concat_tables(homes)
-        documents = pc.unique(kept["document"]).drop_null()
-        pending: list[pa.Table] = []
-        for rank, name in enumerate(names):
-            for table in self._keys(name, rank, chosen.get(name, ()), documents):
-                pending.append(table)
-                if sum(map(len, pending)) >= _PENDING_ROWS:
-                    kept, pending = _near_chosen([kept, *pending]), []
-        rows = _near_chosen([kept, *pending]).to_pylist()
-        # A row without an id is a document of its own. The order is that of the first lines.
-        place = itemgetter("file", "row")
-        groups = groupby(rows, lambda r: place(r) if r["document"] is None else r["document"])
-        for group in sorted((list(group) for _, group in groups), key=lambda g: place(g[0])):
-            found = [Address(names[int(row["file"])], row["row"]) for row in group]
-            for index, row in enumerate(group):
-                if row["chosen"]:
-                    yield found[0], found[max(index - REACH, 0) : index + REACH + 1], found[index]
+    def batches(
+        self, shard: str, *names: str | None
+    ) -> Iterator[tuple[int, pa.Array, pa.RecordBatch]]:
+        """Each batch's first row, its document ids, and these columns of it."""
+        file = self.files[shard]
+        wanted = list(dict.fromkeys(filter(None, [self.columns.doc_id, *names]))) or ["skip_reason"]
+        for start, batch in read_batches(file, wanted):
+            yield start, doc_ids(file, batch, self.columns), batch
 
-    def _keys(
-        self, name: str, rank: int, chosen: Sequence[int], documents: pa.Array | None = None
-    ) -> Iterator[pa.Table]:
-        """What orders a shard's chosen rows or, given `documents`, their other rows."""
-        file, columns, numbers = self.files[name], self.columns, np.array(chosen, np.int64)
-        names = [name for name in {columns.doc_id, columns.seq} if name] or ["skip_reason"]
-        for start, batch in read_batches(file, names):
-            ids, rows = doc_ids(file, batch, columns), np.arange(start, start + len(batch))
-            wanted = np.isin(rows, numbers)
-            if documents is not None:
-                wanted = ~wanted & pc.is_in(ids, documents).to_numpy(zero_copy_only=False)
-            if count := wanted.sum():
-                keys = {
-                    "document": ids.filter(wanted),
-                    "seq": seqs(batch, columns).filter(wanted),
-                    "file": np.full(count, rank),
-                    "row": rows[wanted],
-                    "chosen": np.full(count, documents is None),
-                }
-                yield pa.table(keys)
+    def key_of(self, address: Address, doc_id: bytes | None) -> DocumentKey:
+        return DocumentKey(self.scopes[address.shard], address if doc_id is None else doc_id)
 
-    def _read(
-        self, file: InputFile, numbers: Sequence[int]
-    ) -> Iterator[tuple[Address, str, ReviewLine]]:
-        ranges = [range(number, number + 1) for number in numbers]
-        rows = read_rows(file, self.columns, ranges)
-        for start, batch in read_batches(file, ["edits"], ranges):
-            for number, values in enumerate(batch["edits"].to_pylist(), start):
-                line, doc_id = rows[number].line, rows[number].doc_id
-                edits = tuple(map(edit_from_values, values))
-                place = f"{file.name}, row {number}"
-                yield (
-                    Address(file.name, number),
-                    "(no id)" if doc_id is None else doc_id,
-                    ReviewLine(line.source, line.translation, line.speaker, edits, place),
+    def documents(self, keys: Collection[DocumentKey]) -> dict[DocumentKey, DocumentRows]:
+        """The rows of those of these documents that exist."""
+        names, found = list(self.files), {}
+        by_scope: dict[int, list[bytes]] = {}
+        for key in keys:
+            if isinstance(key.id, Address):
+                alone = {"shard": [names.index(key.id.shard)], "row": [key.id.row]}
+                found[key] = DocumentRows(names, pa.table(alone))
+            else:
+                by_scope.setdefault(key.scope, []).append(key.id)
+        for scope, ids in by_scope.items():
+            if not (tables := list(self._sort_keys(scope, pa.array(ids, pa.large_binary())))):
+                continue
+            order = [(name, "ascending") for name in ("document", "seq", "shard", "row")]
+            table = pa.concat_tables(tables).sort_by(order)
+            groups = np.unique(table["document"].to_numpy(), return_index=True, return_counts=True)
+            for number, start, count in zip(*groups, strict=True):
+                found[DocumentKey(scope, ids[number])] = DocumentRows(
+                    names, table.slice(start, count)
                 )
+        return found
+
+    def _sort_keys(self, scope: int, wanted: pa.Array) -> Iterator[pa.Table]:
+        for number, name in enumerate(self.files):
+            if self.scopes[name] != scope:
+                continue
+            for start, ids, batch in self.batches(name, self.columns.seq):
+                documents = pc.index_in(ids, wanted)
+                if len(rows := _where(documents.is_valid())):
+                    keys = {
+                        "document": documents.take(rows),
+                        "seq": seqs(batch, self.columns).take(rows),
+                        "shard": np.full(len(rows), number, np.int32),
+                        "row": rows + start,
+                    }
+                    yield pa.table(keys)
+
+    def read(
+        self, addresses: Iterable[Address]
+    ) -> Iterator[tuple[Address, str | None, ReviewLine]]:
+        """Each of these lines that exists, with the id of its document."""
+        by_shard: dict[str, list[range]] = {}
+        for name, row in sorted(set(addresses)):
+            if name in self.files and 0 <= row < self.files[name].rows:
+                by_shard.setdefault(name, []).append(range(row, row + 1))
+        for name, ranges in by_shard.items():
+            rows = read_rows(self.files[name], self.columns, ranges)
+            for start, batch in read_batches(self.files[name], ["edits"], ranges):
+                for number, values in enumerate(batch["edits"].to_pylist(), start):
+                    line, edits = rows[number].line, tuple(map(edit_from_values, values))
+                    yield (
+                        Address(name, number),
+                        rows[number].doc_id,
+                        ReviewLine(
+                            line.source, line.translation, line.speaker, edits, f"row {number}"
+                        ),
+                    )
+
+    def anchors(self, shard: str, texts: Collection[tuple[str | None, str]]) -> dict[int, Anchor]:
+        """By row, the anchor of every line with one of these document ids and translations."""
+        wanted = pa.array([text.encode() for _, text in texts], pa.large_binary())
+        names = {document for document, _ in texts}
+        rows: list[int] = []
+        for start, ids, batch in self.batches(shard, self.columns.translation):
+            translations = column(batch, self.columns.translation).cast(pa.large_string())
+            is_wanted = pc.is_in(translations.view(pa.large_binary()), wanted)
+            named = [i for i in pc.unique(ids.filter(is_wanted)).to_pylist() if label(i) in names]
+            in_document = pc.is_in(ids, pa.array(named, pa.large_binary()))
+            rows += (_where(pc.and_(is_wanted, in_document)) + start).tolist()
+        file = self.files[shard]
+        ranges = [range(max(row - 1, 0), min(row + 2, file.rows)) for row in rows]
+        near = read_rows(file, self.columns, ranges)
+        text = {number: row.line.translation for number, row in near.items()}
+        candidates = [
+            Candidate(
+                near[n].doc_id, (n,), near[n].line.source, own, text.get(n - 1), text.get(n + 1)
+            )
+            for n in rows
+            if (own := text[n]) and len(own) <= MAX_LINE_CHARS
+        ]
+        return {anchor.places[0]: anchor for anchor in anchors_of(candidates)}
 
 
-def _near_chosen(tables: Sequence[pa.Table]) -> pa.Table:
-    """In document order, the rows within reach of a chosen one, and each document's first."""
-    table = pa.concat_tables(tables).sort_by(_DOCUMENT_ORDER)
-    chosen = np.flatnonzero(table["chosen"].to_numpy())
-    near = (chosen[:, None] + np.arange(-REACH, REACH + 1)).clip(0, max(len(table) - 1, 0))
-    ids = table["document"]
-    firsts = pc.index_in(pc.unique(ids), ids.combine_chunks()).to_numpy()
-    return table.take(np.union1d(near, firsts))
+def document_name(key: DocumentKey) -> str:
+    return label(key.id) or "" if isinstance(key.id, bytes) else "(no id)"
+
+
+def _where(flags: pa.Array) -> np.ndarray:
+    return np.flatnonzero(flags.to_numpy(zero_copy_only=False))

@@ -1,97 +1,161 @@
-"""The report of a run: totals of all its proposals, and a list of as many as a page can hold."""
+"""The report of a run: totals of all its proposals, and as many documents as a page can hold."""
 
-import zlib
-from collections.abc import Iterator, Sequence
+import hashlib
+import heapq
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
-from numpy.typing import NDArray
 
 from ..corpus.compute import pc
-from ..corpus.rows import read_batches
-from ..schemas.review import ACCEPTED, REJECTED, ReviewedFile
-from .context import Shards
-from .page.render import BINS, Histogram, Report
-from .proposals import Address, Proposal
-
-# The sample is the proposals with the lowest random rank. `applied` is what the run did, so that
-# applying decisions leaves the sample as it is.
-_DRAWN = np.dtype([("rank", "u8"), ("file", "i4"), ("row", "i8"), ("edit", "i4"), ("applied", "?")])
+from ..schemas.errors import InputError
+from ..schemas.messages import counted
+from ..schemas.review import REVIEWER
+from .apply import read_record
+from .context import Address, DocumentKey, Shards, document_name
+from .formats import Record
+from .page.render import BINS, Histogram, Report, ShownDocument
 
 
-def run_report(shards: Shards, title: str, command: Sequence[str], size: int, seed: int) -> Report:
-    histogram = np.zeros((2, BINS), np.int64)
-    # Dropped proposals, then applied ones.
-    kept, totals = [np.empty(0, _DRAWN)] * 2, [0, 0]
-    for drawn, is_applied, confidence in _scan(shards, seed):
-        bins = np.minimum((confidence * BINS).astype(int), BINS - 1)
-        np.add.at(histogram, (is_applied.astype(int), bins), 1)
-        for kind in 0, 1:
-            more = drawn[drawn["applied"] == kind]
-            totals[kind] += len(more)
-            if len(kept[kind]) == size:
-                more = more[more["rank"] < kept[kind]["rank"][-1]]
-            both = np.concatenate([kept[kind], more])
-            kept[kind] = both[np.argsort(both["rank"], kind="stable")[:size]]
+def run_report(
+    shards: Shards, title: str, size: int, seed: int, named: Sequence[str] = ()
+) -> Report:
+    """Shows up to `size` lines: of the `named` documents, or else of a sample."""
+    histogram, edited = _scan_edits(shards, size, seed)
+    if named:
+        keys = _named(shards, named)
+    else:
+        keys = _that_fit(shards, list(dict.fromkeys([*edited, *_draw(shards, size, seed)])), size)
+    documents = shards.documents(keys)
+    for name in set(named) - set(map(document_name, documents)):
+        raise InputError(f"{shards.folder.root} has no document {name!r}. Check --document.")
 
-    # Each kind has half of the page, and what the other can't fill.
-    dropped = kept[0][: max(size // 2, size - totals[1])]
-    applied = kept[1][: size - len(dropped)]
-    sample = None
-    if sum(totals) > size:
+    chosen: dict[DocumentKey, list[Address]] = {}
+    room, part = size, ""
+    for key in filter(documents.__contains__, keys):
+        rows = documents[key]
+        if len(rows) > room and (len(rows) <= size or not room):
+            break
+        # Each seed shows the next stretch of a document that no page can hold.
+        first = seed % -(-len(rows) // room) * room
+        chosen[key] = [rows[n] for n in range(first, min(first + room, len(rows)))]
+        if len(rows) > room:
+            part = (
+                f" Of {document_name(key)}, which is too long, it has lines {first + 1:,} to "
+                f"{first + len(chosen[key]):,} of {len(rows):,}."
+            )
+            break
+        room -= len(rows)
+
+    counts, shown, sample = shards.counts, sum(map(len, chosen.values())), None
+    if shown < counts.lines:
+        how = "as named" if named else "drawn at random, those with suggestions first"
         sample = (
-            f"The list is a random sample: {len(applied):,} of the {totals[1]:,} edits that the "
-            f"run applied, and {len(dropped):,} of the {totals[0]:,} that it dropped. The totals "
-            f"and charts cover all. A --seed other than {seed} draws another sample."
+            f"This page has {len(chosen):,} of the run's {counted(counts.documents, 'document')} "
+            f"({shown:,} of {counts.lines:,} lines), {how}.{part} The summary covers all. "
+            f"For others, use --sample, --document or a --seed other than {seed}."
         )
+    order = {name: number for number, name in enumerate(shards.files)}
+    ordered = sorted(chosen.items(), key=lambda item: (order[item[1][0].shard], item[1][0].row))
+    record, warnings = read_record(shards), list(shards.warnings())
+    if lost := sum(not decision.found for file in record.files for decision in file.decisions):
+        warnings.append(f"Left out {counted(lost, 'decision')}, as the line has changed or gone.")
+    return Report(title, counts, histogram, _shown(shards, ordered, record), warnings, sample)
 
-    names = list(shards.files)
-    chosen: dict[Address, list[int]] = {}
-    for _, file, row, edit, _ in np.concatenate([dropped, applied]).tolist():
-        chosen.setdefault(Address(names[file], row), []).append(edit)
-    proposals = [
-        Proposal(around, number)
-        for address, around in shards.surroundings(chosen).items()
-        for number in sorted(chosen[address])
+
+def _shown(
+    shards: Shards, chosen: Sequence[tuple[DocumentKey, list[Address]]], record: Record
+) -> list[ShownDocument]:
+    lines, texts = {}, {}
+    for address, document, line in shards.read(at for _, rows in chosen for at in rows):
+        lines[address] = line
+        texts.setdefault(address.shard, set()).add((document, line.translation or ""))
+    anchors = {name: shards.anchors(name, wanted) for name, wanted in texts.items()}
+    decisions = {
+        Address(file.name, decision.line.places[0]): decision
+        for file in record.files
+        for decision in file.decisions
+        if decision.line == anchors.get(file.name, {}).get(decision.line.places[0])
+    }
+    return [
+        ShownDocument(
+            document_name(key),
+            [
+                replace(lines[at], anchor=anchors[at.shard].get(at.row), decision=decisions.get(at))
+                for at in rows
+            ],
+            [at.shard for at in rows],
+        )
+        for key, rows in chosen
     ]
-    sampled = {address.file for address in chosen}
-    files = [
-        ReviewedFile(name=name, fingerprint=shards.footers[name].fingerprint, decisions=[])
-        for name in names
-        if name in sampled
-    ]
-    bars = Histogram(applied=histogram[1].tolist(), dropped=histogram[0].tolist())
-    return Report(
-        title, command, shards.counts, bars, files, proposals, list(shards.warnings()), sample
-    )
 
 
-def _scan(shards: Shards, seed: int) -> Iterator[tuple[NDArray, NDArray, NDArray]]:
-    """For each batch's proposals: their ranks, whether they are applied now, and confidences."""
-    for position, (name, file) in enumerate(shards.files.items()):
+def _named(shards: Shards, names: Sequence[str]) -> list[DocumentKey]:
+    scopes = dict.fromkeys(shards.scopes.values())
+    ids = (name.encode(errors="surrogateescape") for name in dict.fromkeys(names))
+    return [DocumentKey(scope, doc_id) for doc_id in ids for scope in scopes]
+
+
+class _Lottery:
+    """Keeps the `size` documents of lowest rank. A rank depends on the seed and the id alone."""
+
+    def __init__(self, size: int, seed: int) -> None:
+        self._size, self._seed = size, seed
+        self._ranks: dict[DocumentKey, bytes] = {}
+
+    def enter(self, keys: Iterable[DocumentKey]) -> None:
+        for key in keys:
+            self._ranks[key] = hashlib.sha256(repr((self._seed, key.id)).encode()).digest()
+        if len(self._ranks) > 4 * self._size:
+            self._ranks = {key: self._ranks[key] for key in self.winners()}
+
+    def winners(self) -> list[DocumentKey]:
+        return heapq.nsmallest(self._size, self._ranks, key=self._ranks.__getitem__)
+
+
+def _keys(shards: Shards, name: str, rows: Iterable[int], ids: Iterable) -> set[DocumentKey]:
+    return {shards.key_of(Address(name, row), i) for row, i in zip(rows, ids, strict=True)}
+
+
+def _scan_edits(shards: Shards, size: int, seed: int) -> tuple[Histogram, list[DocumentKey]]:
+    """The histogram of all proposals, and a draw from the documents that have some."""
+    bars, lottery = np.zeros((2, BINS), np.int64), _Lottery(size, seed)
+    for name in shards.files:
         if not shards.footers[name].counts.proposals:
             continue
-        salt = np.uint64(zlib.crc32(f"{seed}/{name}".encode()) << 32)
-        for start, batch in read_batches(file, ["edits"]):
-            edits: pa.StructArray = batch["edits"].flatten()
-            rows = pc.list_parent_indices(batch["edits"]).to_numpy() + start
-            numbers = np.arange(len(rows)) - np.searchsorted(rows, rows)
-            is_applied = _flags(pc.equal(edits.field("outcome"), "applied"))
-            overruled = pc.match_substring_regex(edits.field("reason"), f"^({ACCEPTED}|{REJECTED})")
-            drawn = np.empty(len(rows), _DRAWN)
-            drawn["rank"] = _mixed(_mixed(rows.astype("u8") ^ salt) + numbers.astype("u8"))
-            drawn["file"], drawn["row"], drawn["edit"] = position, rows, numbers
-            drawn["applied"] = is_applied ^ _flags(overruled)
-            own = _flags(edits.field("anchor").is_null())
-            yield drawn[own], is_applied[own], edits.field("confidence").to_numpy()[own]
+        for start, ids, batch in shards.batches(name, "edits"):
+            edits = batch["edits"].flatten()
+            own = pc.and_(
+                edits.field("anchor").is_null(), pc.not_equal(edits.field("reason"), REVIEWER)
+            )
+            rows = pc.list_parent_indices(batch["edits"]).filter(own).to_numpy()
+            lottery.enter(_keys(shards, name, (rows + start).tolist(), ids.take(rows).to_pylist()))
+            edits = edits.filter(own)
+            bins = np.minimum((edits.field("confidence").to_numpy() * BINS).astype(int), BINS - 1)
+            applied = pc.equal(edits.field("outcome"), "applied").to_numpy(zero_copy_only=False)
+            np.add.at(bars, (applied.astype(int), bins), 1)
+    return Histogram(applied=bars[1].tolist(), dropped=bars[0].tolist()), lottery.winners()
 
 
-def _flags(values: pa.Array) -> NDArray[np.bool_]:
-    return values.to_numpy(zero_copy_only=False)
+def _draw(shards: Shards, size: int, seed: int) -> list[DocumentKey]:
+    lottery = _Lottery(size, seed)
+    for name, scope in shards.scopes.items():
+        for start, ids, _ in shards.batches(name):
+            lottery.enter(DocumentKey(scope, i) for i in pc.unique(ids).drop_null().to_pylist())
+            alone = np.flatnonzero(ids.is_null().to_numpy(zero_copy_only=False)) + start
+            lottery.enter(DocumentKey(scope, Address(name, row)) for row in alone.tolist())
+    return lottery.winners()
 
 
-def _mixed(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """The SplitMix64 hash. A rank depends on its place alone, so other shards can't change it."""
-    for shift, factor in (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB):
-        values = (values ^ (values >> np.uint64(shift))) * np.uint64(factor)
-    return values ^ (values >> np.uint64(31))
+def _that_fit(shards: Shards, keys: Sequence[DocumentKey], size: int) -> list[DocumentKey]:
+    """The first documents, up to and with the one that brings them to `size` lines."""
+    lengths = Counter(key for key in keys if isinstance(key.id, Address))
+    wanted = set(keys)
+    for name, scope in shards.scopes.items():
+        for _, ids, _ in shards.batches(name):
+            found = pc.value_counts(ids.drop_null())
+            pairs = zip(*(found.field(n).to_pylist() for n in (0, 1)), strict=True)
+            lengths.update({key: n for i, n in pairs if (key := DocumentKey(scope, i)) in wanted})
+    ends = np.cumsum([lengths[key] for key in keys])
+    return list(keys[: int(np.searchsorted(ends, size)) + 1])

@@ -75,10 +75,7 @@ def plan_notes(
 def decision_notes(footers: Mapping[str, Footer], replaced: Iterable[str]) -> Iterator[str]:
     if names := [name for name in replaced if name in footers and footers[name].counts.decisions]:
         decisions = counted(sum(footers[name].counts.decisions for name in names), "decision")
-        yield (
-            f"warning: A reviewer's {decisions} in {listed(names)} will go with the old shards. "
-            "docs/reference/reviewing.md tells how to carry them over."
-        )
+        yield f"Keeping a reviewer's {decisions} in {listed(names)}, where the line is unchanged."
 
 
 def leftover_notes(leftovers: Sequence[str], pruned: Sequence[str]) -> Iterator[str]:

@@ -7,6 +7,7 @@ from ...corpus.answer_store import open_cache
 from ...corpus.run_folder.folder import PARTS
 from ...corpus.run_folder.parts import lines_repaired
 from ...corpus.run_folder.writer import mark_success
+from ...review.apply import restore_decisions
 from ...schemas.errors import PronounRepairError
 from ...schemas.messages import counted
 from ...schemas.run_folder import (
@@ -73,6 +74,7 @@ def finish(plan: Plan, reported: Iterable[Failure] = ()) -> None:
         stats.judge, stats.judge_all_runs = cache.usage(), cache.usage(all_runs=True)
     folder.write(MANIFEST, Manifest(**dict(plan.config), shards=shards).to_bytes())
     folder.write(STATS, stats.to_bytes())
+    restore_decisions(folder)
     if not failures:
         mark_success(folder)
 

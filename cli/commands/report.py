@@ -3,6 +3,7 @@
 import argparse
 
 from ..logs import beam_logs
+from ..review_flags import add_review_flags
 
 _SAMPLE, _MAX_SAMPLE = 5000, 50_000
 
@@ -11,25 +12,25 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
     parser = subparsers.add_parser(
         "report",
         help="write a page for reviewing a run's edits, or apply the review",
-        description="Write DIR/_report.html, on which you can accept and reject a run's edits and "
-        "save your decisions. Applying them needs no model.",
+        description="Write DIR/_report.html, on which you can check and change a run's pronouns "
+        "and save your decisions. Applying them needs no model.",
         allow_abbrev=False,
     )
     add = parser.add_argument
     add("folder", metavar="DIR", help="the --output folder of a run")
-    change = parser.add_mutually_exclusive_group().add_argument
-    change("--decisions", metavar="FILE", help="first apply a file that the page has saved")
-    change("--reset", action="store_true", help="first take back every decision that was applied")
+    add_review_flags(parser)
     add("--output", metavar="FILE", help="write the page to this file instead")
     add(
         "--sample",
         type=_sample_size,
         default=_SAMPLE,
         metavar="N",
-        help="list at most this many edits (default: %(default)s)",
+        help="show whole documents up to this many lines (default: %(default)s)",
     )
     add("--seed", type=int, default=0, metavar="N", help="draw another sample")
-    parser.set_defaults(handler=_report)
+    add("--document", action="append", metavar="ID", help="show this document; may be repeated")
+    add("--spacy-model", metavar="NAME_OR_DIR", help="the spaCy model that parses English")
+    parser.set_defaults(handler=_report, default_of=parser.get_default)
 
 
 def _sample_size(text: str) -> int:
@@ -42,12 +43,5 @@ def _sample_size(text: str) -> int:
 def _report(args: argparse.Namespace) -> int:
     from ..run_review import review
 
-    command = ["pronoun-repair", "report", args.folder]
-    for name, default in ("output", None), ("sample", _SAMPLE), ("seed", 0):
-        if vars(args)[name] != default:
-            command += [f"--{name}", str(vars(args)[name])]
-    options = {
-        name: vars(args)[name] for name in ("decisions", "reset", "output", "sample", "seed")
-    }
-    review(args.folder, command=command, **options)
+    review(args)
     return 0

@@ -1,9 +1,10 @@
-"""`pronoun-repair subtitles`: two subtitle files, or two folders of them, without Beam."""
+"""`pronoun-repair subtitles`: subtitle files, or folders of them, without Beam."""
 
 import argparse
 import math
 from pathlib import Path
 
+from ..review_flags import add_review_flags
 from ..settings_flags import add_settings_flags
 
 
@@ -11,28 +12,35 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
     parser = subparsers.add_parser(
         "subtitles",
         help="repair SRT, WebVTT or ASS/SSA subtitles",
-        usage="%(prog)s SOURCE TRANSLATION --output FILE [options]",
+        usage="%(prog)s SOURCE [TRANSLATION] --output FILE [options]",
         description="Write a copy of the translation with its pronouns repaired.",
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add("source", type=Path, metavar="SOURCE", help="the Japanese subtitles, or a folder of them")
-    add("translation", type=Path, metavar="TRANSLATION", help="the English ones, or a folder")
-    add("--output", type=Path, required=True, metavar="FILE", help="the repaired file, or a folder")
+    add(
+        "source",
+        type=Path,
+        metavar="SOURCE",
+        help="the Japanese, Chinese or Korean subtitles, a bilingual file, or a folder",
+    )
+    translation = add(
+        "translation",
+        type=Path,
+        metavar="TRANSLATION",
+        help="the English ones, or a folder, unless SOURCE has both languages",
+    )
+    # With nargs="?", no flag could come between the two.
+    translation.required = False
+    add("--output", required=True, metavar="FILE", help="the repaired file, or a folder")
     add("--cast", type=Path, metavar="FILE", help="a TOML or CSV file of people and their pronouns")
     add(
         "--report",
         nargs="?",
         const="",
         metavar="FILE",
-        help="write a page on which to review the edits, by default beside the output",
+        help="write a page on which to check every pronoun, by default beside the output",
     )
-    add(
-        "--decisions",
-        type=Path,
-        metavar="FILE",
-        help="make the edits that a reviewer saved from that page, without running the model",
-    )
+    add_review_flags(parser)
     add(
         "--offset",
         type=_seconds,
@@ -46,9 +54,7 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
         metavar="N",
         help="flag an edit that pushes a line past this many characters (default: %(default)s)",
     )
-    group = parser.add_argument_group(
-        "encodings", "UTF-8, UTF-16, CP932 and Windows-1252 are recognised."
-    )
+    group = parser.add_argument_group("encodings", "They are detected. Name one where that fails.")
     group.add_argument("--encoding", metavar="NAME", help="the encoding of both files")
     group.add_argument("--source-encoding", metavar="NAME", help="of the source alone")
     group.add_argument("--translation-encoding", metavar="NAME", help="of the translation alone")

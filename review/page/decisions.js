@@ -1,95 +1,182 @@
-// What the reviewer has decided. Each change goes straight to the browser's storage, so that a
-// reload or a crash loses nothing, and two tabs on one report share their work.
+// What this reviewer has decided and is not applied yet. Each change goes straight to the browser's
+// storage, so that a reload or a crash loses nothing, and two tabs on one report share their work.
 
-const DECISIONS = ["accept", "reject", "undecided"];
-const identity = (file, { line, edit, key }) => JSON.stringify([file, line, edit, key]);
+const UNDO_STEPS = 200;
+const linesById = new Map(lines.filter(({ id }) => id).map((line) => [line.id, line]));
+const anchorOf = ({ anchor, source, translation }) => ({
+  ...anchor,
+  source: source ?? null,
+  translation,
+});
+const timeOf = (decision) => Date.parse(decision?.at) || 0;
 
-class Decisions {
-  // The item's name has the page's path, since a browser may share storage among local files.
-  #item = `pronoun-repair:${data.format.format_version}:${location.pathname}`;
-  #history = [];
-  // By id. `filed` marks the choices that are in a file, and so may have been applied unseen.
-  #state = { choices: {}, filed: {}, unsaved: false };
-  /** False where the browser refuses storage. */
+let twins;
+
+/** The line that a decision was made on, by the rule of review/anchors.py. */
+function findLine(file, wanted) {
+  const key = (file, { document }, text) => JSON.stringify([file, document ?? null, text]);
+  if (!twins) {
+    twins = new Map();
+    for (const line of linesById.values()) {
+      const text = key(line.file, line.anchor, line.translation);
+      (twins.get(text) ?? twins.set(text, []).get(text)).push(line);
+    }
+  }
+  const likeness = (line) => {
+    const own = anchorOf(line);
+    const same = (name) => String(own[name]) === String(wanted[name]);
+    const around = same("places") + same("before") + same("after");
+    return 3 * same("occurrence") + 2 * around + same("source");
+  };
+  const [best, next] = (twins.get(key(file, wanted, wanted.translation)) ?? [])
+    .map((line) => [likeness(line), line])
+    .sort((a, b) => b[0] - a[0]);
+  return best?.[0] >= 4 && best[0] !== next?.[0] ? best[1] : undefined;
+}
+
+/** A value in the browser's storage, or only in memory where the browser refuses that. */
+class Stored {
   kept = true;
 
+  constructor(name, value) {
+    // The name has the page's path, since a browser may share storage among local files.
+    this.item = `pronoun-repair:${data.format.format_version}:${name}:${location.pathname}`;
+    this.value = value;
+    this.read();
+  }
+
+  read() {
+    try {
+      if (this.kept) this.value = { ...this.value, ...JSON.parse(localStorage.getItem(this.item)) };
+    } catch {
+      this.kept = false;
+    }
+  }
+
+  update(change) {
+    this.read();
+    change(this.value);
+    try {
+      localStorage.setItem(this.item, JSON.stringify(this.value));
+      this.kept = true;
+    } catch {
+      this.kept = false;
+    }
+  }
+}
+
+class Decisions {
+  // `choices` are by line id. One is `filed` once a download has held it, and `saved` while it
+  // is as that download had it. One that was loaded names the file that it is `from`.
+  // Each step of `history` has pairs of a line's id and the choice that it had before.
+  #store = new Stored("decisions", { choices: {}, history: [] });
+  /** How many of this reviewer's decisions have given way to newer ones that were applied. */
+  overtaken = 0;
+
+  /** `onchange` gets the lines that have changed, or nothing if any may have. */
   constructor(onchange) {
     this.onchange = onchange;
-    for (const proposal of data.proposals) proposal.id = identity(proposal.file, proposal);
-    // A choice that has been applied is in the page's own data from now on.
-    this.#update(({ choices, filed }) => {
-      for (const { id, decision } of data.proposals) {
-        if (decision === "undecided" || choices[id] !== decision) continue;
-        delete choices[id];
-        delete filed[id];
+    this.#store.update((state) => {
+      const stored = Object.entries(state.choices);
+      state.choices = {};
+      for (const [id, choice] of stored) {
+        const own = linesById.get(id);
+        const isSame = own && JSON.stringify(anchorOf(own)) === JSON.stringify(choice.line);
+        const line = isSame ? own : findLine(choice.file, choice.line);
+        if (!line) state.choices[own ? `${id} gone` : id] = choice;
+        else if (timeOf(line.decision) < timeOf(choice))
+          state.choices[line.id] = { ...choice, line: anchorOf(line) };
+        else this.overtaken += !line.decision.reset && line.decision.text !== choice.text;
       }
+      // Those steps were made on another state of the text.
+      if (stored.some(([id]) => !(id in state.choices))) state.history = [];
     });
     addEventListener("storage", ({ key }) => {
-      if (key !== this.#item) return;
-      this.#read();
+      if (key !== this.#store.item) return;
+      this.#store.read();
       onchange();
     });
   }
 
-  get unsaved() {
-    return this.#state.unsaved && data.proposals.some(({ id }) => id in this.#state.choices);
+  get kept() {
+    return this.#store.kept;
   }
 
   get canUndo() {
-    return this.#history.length > 0;
+    return this.#store.value.history.length > 0;
   }
 
-  of(proposal) {
-    return this.#state.choices[proposal.id] ?? proposal.decision;
+  /** Those that are not applied. One whose line is not on this page counts until it is saved. */
+  get pending() {
+    const isOurs = ({ file }) => data.sample || data.repairs.some(([name]) => name === file);
+    return Object.entries(this.#store.value.choices)
+      .filter(([id, choice]) => linesById.has(id) || (!choice.saved && isOurs(choice)))
+      .map(([, choice]) => choice);
   }
 
-  applies(proposal) {
-    const decision = this.of(proposal);
-    return decision === "undecided" ? proposal.outcome === "applied" : decision === "accept";
+  /** The decision that holds for a line, or undefined. */
+  on(line) {
+    const decision = this.#store.value.choices[line.id] ?? line.decision;
+    return decision?.text != null && !decision.reset ? decision : undefined;
   }
 
-  /** Makes one step, which `undo` takes back, of pairs of a proposal and a decision. */
+  wording = (line) => this.on(line)?.text ?? line.repaired ?? line.translation;
+
+  /** One step of pairs of a line and its wording, or null to make it undecided. */
   set(pairs) {
-    const changes = pairs.filter(([proposal, decision]) => this.of(proposal) !== decision);
-    if (!changes.length) return;
-    this.#history.push(changes.map(([proposal]) => [proposal, this.of(proposal)]));
-    this.#choose(changes);
+    const changes = [...pairs].filter(([line, text]) => (this.on(line)?.text ?? null) !== text);
+    this.#step(changes.map(([line, text]) => [line, this.#choice(line, text)]));
   }
 
-  /** Returns the proposals that it has changed. */
+  /** Returns the lines that it has changed. */
   undo() {
-    const step = this.#history.pop() ?? [];
-    if (step.length) this.#choose(step);
-    return step.map(([proposal]) => proposal);
-  }
-
-  /** The text of a decisions file. */
-  save() {
-    const files = new Map(data.files.map((file) => [file.name, { ...file, decisions: [] }]));
-    for (const proposal of data.proposals) {
-      const { id, file, line, edit, key } = proposal;
-      if (id in this.#state.choices || proposal.decision !== "undecided") {
-        files.get(file).decisions.push({ line, edit, key, decision: this.of(proposal) });
+    let changed = [];
+    this.#store.update(({ choices, history }) => {
+      const step = (history.pop() ?? []).filter(([id]) => linesById.has(id));
+      changed = step.map(([id]) => linesById.get(id));
+      for (const [id, before] of step) {
+        const line = linesById.get(id);
+        const text = before ? before.text : this.#applied(line);
+        // What a file has held may be applied, so only a newer decision can take it back.
+        choices[id] = choices[id]?.filed ? this.#choice(line, text) : (before ?? undefined);
+        if (!choices[id]) delete choices[id];
       }
-    }
-    this.#update((state) => {
-      for (const { id } of data.proposals) if (id in state.choices) state.filed[id] = true;
-      state.unsaved = false;
     });
-    this.onchange();
-    return `${JSON.stringify({ ...data.format, files: [...files.values()] }, null, 1)}\n`;
+    this.onchange(changed);
+    return changed;
   }
 
-  /** Takes a file's decisions on the proposals that are here unchanged, or throws an Error. */
-  load(text) {
-    const listed = new Map(data.proposals.map((proposal) => [proposal.id, proposal]));
+  /** The text of a decisions file, with only what this reviewer has decided. */
+  file(by) {
+    const files = new Map(
+      data.repairs.map(([name, repair]) => [name, { name, decisions: [], repair }]),
+    );
+    for (const { file: name, line, text, at } of this.pending.filter(({ from }) => !from)) {
+      if (!files.has(name)) files.set(name, { name, decisions: [] });
+      files.get(name).decisions.push({ line, text, by, at });
+    }
+    this.#store.update(({ choices }) => {
+      for (const choice of Object.values(choices)) choice.filed = choice.saved = true;
+    });
+    this.onchange([]);
+    return `${JSON.stringify({ ...data.format, files: [...files.values()] })}\n`;
+  }
+
+  /** Shows a file's decisions where they are the newest, or throws an Error. */
+  load(text, from) {
     const entries = Decisions.#entries(text);
-    const pairs = entries
-      .map(([id, decision]) => [listed.get(id), decision])
-      .filter(([proposal, decision]) => proposal && !(proposal.marked && decision === "accept"));
-    const replaced = pairs.filter(([p, decision]) => ![decision, "undecided"].includes(this.of(p)));
-    this.set(pairs);
-    return { taken: pairs.length, left: entries.length - pairs.length, replaced: replaced.length };
+    const found = entries.map((entry) => [findLine(entry.file, entry.line), entry]);
+    const here = found.filter(([line]) => line);
+    const newer = here.filter(([line, entry]) => timeOf(entry) > this.#latest(line));
+    const replaced = newer.filter(([line, { text }]) => this.on(line) && this.on(line).text !== text);
+    const marks = { from, filed: true, saved: true };
+    this.#step(newer.map(([line, entry]) => [line, { ...entry, ...marks, line: anchorOf(line) }]));
+    return {
+      taken: newer.length,
+      replaced: replaced.length,
+      older: here.length - newer.length,
+      missing: found.length - here.length,
+    };
   }
 
   static #entries(text) {
@@ -97,50 +184,47 @@ class Decisions {
     try {
       file = JSON.parse(text);
       entries = file.files.flatMap(({ name, decisions }) =>
-        decisions.map((entry) => [identity(name, entry), entry.decision]),
+        decisions.map(({ line, text, by, at }) => ({ file: name, line, text, by, at })),
       );
     } catch {
       // Told below, unless the version explains it.
     }
     const isOurs = file?.format === data.format.format;
-    if (isOurs && file.format_version !== data.format.format_version) {
-      throw new Error("is from another version of pronoun-repair");
-    }
-    if (!isOurs || !entries?.every(([, decision]) => DECISIONS.includes(decision))) {
+    if (isOurs && file.format_version !== data.format.format_version)
+      throw new Error("is from another release. Apply it with --decisions, and this page shows it");
+    const isWhole = ({ line, text }) => line?.places && (text === null || typeof text === "string");
+    if (!isOurs || !entries?.every(isWhole))
       throw new Error("is not a decisions file, or is damaged");
-    }
     return entries;
   }
 
-  #choose(pairs) {
-    this.#update((state) => {
-      for (const [{ id, decision: applied }, decision] of pairs) {
-        // A needless "undecided" in the file would take back what another reviewer decides.
-        if (decision === applied && !state.filed[id]) delete state.choices[id];
-        else state.choices[id] = decision;
+  #applied({ decision }) {
+    return decision && !decision.reset ? decision.text : null;
+  }
+
+  #latest(line) {
+    return Math.max(timeOf(line.decision), timeOf(this.#store.value.choices[line.id]));
+  }
+
+  /** Undefined where there is nothing to say, since the line is as it was applied. */
+  #choice(line, text) {
+    const filed = this.#store.value.choices[line.id]?.filed;
+    if (!filed && text === this.#applied(line)) return undefined;
+    // Later than what the reviewer saw, even if this computer's clock is behind.
+    const at = new Date(Math.max(Date.now(), this.#latest(line) + 1)).toISOString();
+    return { file: line.file, line: anchorOf(line), text, at, filed };
+  }
+
+  #step(pairs) {
+    if (!pairs.length) return;
+    this.#store.update(({ choices, history }) => {
+      history.push(pairs.map(([{ id }]) => [id, choices[id] ?? null]));
+      history.splice(0, history.length - UNDO_STEPS);
+      for (const [{ id }, choice] of pairs) {
+        if (choice) choices[id] = choice;
+        else delete choices[id];
       }
-      state.unsaved = true;
     });
-    this.onchange();
-  }
-
-  #read() {
-    try {
-      const stored = this.kept && JSON.parse(localStorage.getItem(this.#item));
-      if (stored?.choices && stored.filed) this.#state = stored;
-    } catch {
-      this.kept = false;
-    }
-  }
-
-  #update(change) {
-    this.#read();
-    change(this.#state);
-    try {
-      localStorage.setItem(this.#item, JSON.stringify(this.#state));
-      this.kept = true;
-    } catch {
-      this.kept = false;
-    }
+    this.onchange(pairs.map(([line]) => line));
   }
 }

@@ -20,5 +20,7 @@ REASONS = {
     "markup_in_word": "A tag lies inside a word that must change",
     "overlaps_edit": "A surer edit changes the same words",
     "sentence_too_long": "The sentence runs over too many lines",
+    "partial": "The line’s other change could not be made",
+    "flagged": "No other pronoun would mend it",
     "rejected": "A reviewer rejected it",
 }

@@ -3,34 +3,28 @@
 import base64
 import hashlib
 import json
-import shlex
+import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from string import Template
-from typing import Any
+from typing import Any, NamedTuple
 
+from ...engine.languages import language_of
 from ...schemas.persons import PERSONS
-from ...schemas.review import (
-    CONFIRMED,
-    FORMAT,
-    FORMAT_VERSION,
-    ReviewedFile,
-    ReviewLine,
-    as_proposed,
-    decision_on,
-)
+from ...schemas.records import FLAGGED, MAX_LINE_CHARS, Edit, spliced
+from ...schemas.review import CONFIRMED, REVIEWER, as_proposed, repaired_text
 from ...schemas.run_folder import Counts
-from ..proposals import Address, Located, Proposal
+from ..anchors import short_digest
+from ..formats import DECISIONS_FORMAT, DECISIONS_VERSION, Repair
+from ..lines import ReviewLine, with_cue_breaks
+from ..pronouns import Pronoun, Pronouns, utf16
 from .reasons import REASONS
 
 BINS = 20
-# Of the lines around an edit.
-_BEFORE, _AFTER = 2, 1
-# Longer text is cut in a line without edits.
-_CONTEXT_CHARS = 500
-_SCRIPTS = ("dom.js", "decisions.js", "charts.js", "cards.js", "review.js")
+_SCRIPTS = "dom wording decisions charts rows transcript filters video saving review".split()
+_DATA = re.compile(rb'<script type="application/json" id="data">(.*)</script>')
 
 
 @dataclass(frozen=True)
@@ -40,39 +34,64 @@ class Histogram:
     applied: list[int] = field(default_factory=lambda: [0] * BINS)
     dropped: list[int] = field(default_factory=lambda: [0] * BINS)
 
-    def of(self, outcome: str) -> list[int]:
-        return self.applied if outcome == "applied" else self.dropped
+    def add(self, edits: Iterable[Edit]) -> None:
+        for edit in edits:
+            if edit.anchor is None and edit.reason != REVIEWER:
+                bars = self.applied if edit.outcome == "applied" else self.dropped
+                bars[min(int(edit.confidence * BINS), BINS - 1)] += 1
 
 
-def confidence_bin(confidence: float) -> int:
-    return min(int(confidence * BINS), BINS - 1)
+class ShownDocument(NamedTuple):
+    """`files` has the shard or subtitle file of each of the `lines`."""
+
+    name: str
+    lines: Sequence[ReviewLine]
+    files: Sequence[str]
 
 
 @dataclass(frozen=True)
 class Report:
-    """`counts` and `histogram` cover all. `sample` says so if `proposals` are only some."""
+    """`counts` and `histogram` cover all. `sample` says so if `documents` are only some.
+
+    Subtitles also have their `repairs` by file, and a `max_line_length`.
+    """
 
     title: str
-    command: Sequence[str]
     counts: Counts
     histogram: Histogram
-    files: Sequence[ReviewedFile]
-    proposals: Sequence[Proposal]
+    documents: Sequence[ShownDocument]
     warnings: Sequence[str] = ()
     sample: str | None = None
+    repairs: Mapping[str, Repair] = field(default_factory=dict)
+    max_line_length: int | None = None
 
 
-def render(report: Report) -> bytes:
+def page_data(page: bytes) -> dict[str, Any]:
+    """What an earlier page was filled with. Empty for any other file."""
+    try:
+        data = json.loads(found[1]) if (found := _DATA.search(page)) else {}
+    except ValueError:
+        return {}
+    return data if isinstance(data, dict) else {}
+
+
+def known_pronouns(data: Mapping[str, Any]) -> dict[str, list[Pronoun]]:
+    return {line["key"]: line["pronouns"] for line in data.get("lines", ()) if "key" in line}
+
+
+def render(report: Report, pronouns: Pronouns, command: str, output: str) -> bytes:
+    """`command` applies decisions once `--decisions FILE` is added, and changes `output`."""
     assets = Path(__file__).parent
     style = assets.joinpath("page.css").read_text("utf-8")
-    script = "\n".join(assets.joinpath(name).read_text("utf-8") for name in _SCRIPTS)
-    data = json.dumps(_data(report), ensure_ascii=False, separators=(",", ":"))
+    script = "\n".join(assets.joinpath(f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
+    data = _data(report, pronouns) | {"command": command, "output": output}
+    text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
     page = Template(assets.joinpath("page.html").read_text("utf-8")).substitute(
         style=style,
         style_hash=_hash(style),
         script=script,
         script_hash=_hash(script),
-        data=data.replace("<", "\\u003c"),
+        data=text.replace("<", "\\u003c"),
     )
     # A lone surrogate, as in a file name that is not UTF-8, becomes its JSON escape.
     return page.encode(errors="backslashreplace")
@@ -82,96 +101,91 @@ def _hash(text: str) -> str:
     return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
 
 
-def _data(report: Report) -> dict[str, Any]:
+def _data(report: Report, pronouns: Pronouns) -> dict[str, Any]:
     dropped = Counter[str]()
     for reason, count in report.counts.edits_dropped.items():
         dropped[reason.removeprefix(CONFIRMED).partition(":")[0]] += count
-    lines: dict[Address, tuple[int, ReviewLine]] = {}
-
-    def place_of(located: Located) -> int:
-        return lines.setdefault(located.address, (len(lines), located.line))[0]
-
-    proposals, owners = [], {}
-    for index, proposal in enumerate(report.proposals):
-        around, parts = proposal.around, proposal.parts
-        owners |= {(part.address, part.number): index for part in parts}
-        shown = around.lines[max(parts[0].position - _BEFORE, 0) : parts[-1].position + _AFTER + 1]
-        opens = shown[0].address == around.opening.address
-        proposals.append(
-            _proposal(proposal)
-            | {
-                "opening": None if opens else place_of(around.opening),
-                "lines": [place_of(located) for located in shown],
-                "own": [lines[part.address][0] for part in parts],
-            }
-        )
+    lines = [
+        line | {"document": number}
+        for number, document in enumerate(report.documents)
+        for line in _lines(document, pronouns)
+    ]
+    language = language_of(line.get("source") for line in lines)
     return {
-        "format": {"format": FORMAT, "format_version": FORMAT_VERSION},
+        "format": {"format": DECISIONS_FORMAT, "format_version": DECISIONS_VERSION},
         "title": report.title,
-        "command": shlex.join(report.command),
-        "warnings": report.warnings,
+        "warnings": [*report.warnings, *filter(None, [pronouns.problem])],
         "sample": report.sample,
+        "maxLineLength": report.max_line_length,
+        # It chooses among the shapes that Japanese and Chinese give one character.
+        "sourceLanguage": language.code if language else "",
         "persons": PERSONS,
         "reasons": REASONS,
         "counts": report.counts.model_dump(),
         "dropped": dropped.most_common(),
         "histogram": asdict(report.histogram),
-        "files": [file.model_dump() for file in report.files],
-        "proposals": proposals,
-        "lines": [_line(address, line, owners) for address, (_, line) in lines.items()],
+        "repairs": [[name, x.model_dump(mode="json")] for name, x in report.repairs.items()],
+        "documents": [document.name for document in report.documents],
+        "lines": lines,
     }
 
 
-def _proposal(proposal: Proposal) -> dict[str, Any]:
-    home, parts = proposal.home, proposal.parts
-    edit, text = as_proposed(home.edit), home.line.translation or ""
-    notes = (part.line.notes.get(part.edit.start) for part in parts)
+def _lines(document: ShownDocument, pronouns: Pronouns) -> Iterator[dict[str, Any]]:
+    """A field is left out where it is empty, or is the same as the translation."""
+    for line, file, (key, found) in zip(
+        document.lines, document.files, pronouns.of(document.lines), strict=True
+    ):
+        text, edits = line.translation or "", as_proposed(line.edits)
+        is_fixed = line.anchor is None or len(text) > MAX_LINE_CHARS
+        fields = {
+            "file": file,
+            "place": line.place,
+            "cues": line.cues,
+            "speaker": _cut(line.speaker),
+            "source": _cut(line.source),
+            "marks": [_mark(line, *pair) for pair in zip(edits, line.edits, strict=False)],
+            "decision": line.decision and line.decision.model_dump(mode="json", exclude={"line"}),
+        }
+        if line.anchor and not is_fixed:
+            place = line.anchor.document, line.anchor.places, line.anchor.occurrence
+            fields["id"] = short_digest(file, place) + short_digest(text)
+            fields["anchor"] = line.anchor.model_dump(exclude={"source", "translation"})
+        wordings = {"repaired": repaired_text(text, edits), "suggested": _suggested(line, edits)}
+        yield {
+            "translation": _cut(text),
+            **{name: value for name, value in fields.items() if value},
+            **{name: value for name, value in wordings.items() if value != text},
+            **({"key": key, "pronouns": found} if key else {}),
+        }
+
+
+def _suggested(line: ReviewLine, edits: Sequence[Edit]) -> str:
+    """The line with every suggestion taken. A judge's own wording stands for them all."""
+    text = line.translation or ""
+    for edit in edits:
+        if edit.reason == FLAGGED and edit.after.strip():
+            return with_cue_breaks(text, edit.after.strip()) if line.cues else edit.after
+    return spliced(text, [splice for edit in edits for splice in edit.splices])
+
+
+def _mark(line: ReviewLine, edit: Edit, as_decided: Edit) -> dict[str, Any]:
+    """`home` is the line, relative to this one, whose suggestion the edit is the rest of."""
+    text = line.translation or ""
     return {
-        "file": home.address.file,
-        "line": home.address.line,
-        "edit": home.number,
-        "key": proposal.key,
-        "document": proposal.around.document,
-        "place": home.line.place,
+        "starts": [utf16(text, splice.start) for splice in edit.splices or [edit]],
+        "worded": bool(edit.splices),
+        "home": edit.anchor[0] if edit.anchor else 0,
         "from": edit.from_person,
         "to": edit.to_person,
         "confidence": edit.confidence,
-        # What the repair did, and then what a reviewer has had applied.
         "outcome": edit.outcome,
+        "overruled": edit.outcome != as_decided.outcome,
         "reason": edit.reason,
-        "decision": decision_on(home.edit),
-        "notes": list(dict.fromkeys(filter(None, notes))),
-        # Without a wording to show, the page marks the pronoun.
-        "marked": None
-        if proposal.can_apply
-        else [text[: edit.start], text[edit.start : edit.end], text[edit.end :]],
+        "note": edit.note,
+        "warning": line.warnings.get(edit.start),
     }
 
 
-def _line(
-    address: Address, line: ReviewLine, owners: Mapping[tuple[Address, int], int]
-) -> dict[str, Any]:
-    """The translation is a list of plain text and of changes: old, new and the listed proposal."""
-    source, text = line.source or "", line.translation or ""
-    if not line.edits:
-        source, text = _cut(source), _cut(text)
-    splices = [(s, number) for number, edit in enumerate(line.edits) for s in edit.splices]
-    pieces: list[Any] = []
-    position = 0
-    for splice, number in sorted(splices, key=lambda pair: (pair[0].start, pair[0].end)):
-        old, owner = text[splice.start : splice.end], owners.get((address, number))
-        if splice.start > position:
-            pieces.append(text[position : splice.start])
-        if owner is None:
-            pieces.append(splice.text if line.edits[number].outcome == "applied" else old)
-        elif pieces and isinstance(pieces[-1], list) and pieces[-1][2] == owner:
-            pieces[-1] = [pieces[-1][0] + old, pieces[-1][1] + splice.text, owner]
-        else:
-            pieces.append([old, splice.text, owner])
-        position = splice.end
-    speaker = line.speaker and _cut(line.speaker)
-    return {"source": source, "speaker": speaker, "text": [*pieces, text[position:]]}
-
-
-def _cut(text: str) -> str:
-    return text[:_CONTEXT_CHARS] + "…" * (len(text) > _CONTEXT_CHARS)
+def _cut(text: str | None) -> str:
+    text = text or ""
+    return text[:MAX_LINE_CHARS] + "…" * (len(text) > MAX_LINE_CHARS)

@@ -1,4 +1,4 @@
-import shlex
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -6,12 +6,11 @@ from pathlib import Path
 import pytest
 
 from pronoun_repair.cli.main import main
-from pronoun_repair.engine import Repairer, stages
+from pronoun_repair.engine import Repairer
 from pronoun_repair.engine.judges.cascade.cascade import Cascade
 
 from support.corpus import REFERENCES, SOURCES, TRANSLATIONS
-from support.reviews import decisions_text, page_data
-from support.subtitle_files import ass, srt, timed, vtt
+from support.subtitle_files import ass, save, saved, srt, timed, vtt
 
 JAPANESE, ENGLISH, REPAIRED = (srt(timed(texts)) for texts in (SOURCES, TRANSLATIONS, REFERENCES))
 
@@ -28,15 +27,6 @@ def run(tmp_path, monkeypatch, tiny_pack, capsys):
         return status, "".join(capsys.readouterr())
 
     return run
-
-
-def save(name, text, encoding="utf-8"):
-    Path(name).parent.mkdir(parents=True, exist_ok=True)
-    Path(name).write_bytes(text.encode(encoding))
-
-
-def saved(name="out.srt", encoding="utf-8"):
-    return Path(name).read_bytes().decode(encoding)
 
 
 @pytest.mark.parametrize(
@@ -96,20 +86,6 @@ def test_a_long_line_is_flagged(run):
     assert saved() == REPAIRED
 
 
-def test_decisions_are_applied_without_a_model(run, monkeypatch):
-    run("--report", "page.html", "--offset", "-0.5")
-    data = page_data(Path("page.html"))
-    first = min(data["proposals"], key=lambda proposal: proposal["line"])
-    save("decisions.json", decisions_text(data, [(first, "reject")]))
-    monkeypatch.delattr(stages.Engine, "repair")
-    command = shlex.split(data["command"])[1:]
-    assert "--offset=-0.5" in command
-    assert main([*command, "--decisions", "decisions.json"]) == 0
-    assert saved() == REPAIRED.replace("She was born", "He was born")
-    status, said = run("--decisions", "decisions.json", files=("ja.srt", "out.srt"), output="2.srt")
-    assert status == 1 and "other text" in said
-
-
 @pytest.mark.parametrize(
     ("files", "output", "flags", "message"),
     [
@@ -147,8 +123,47 @@ def test_a_season_loads_the_model_once_and_outlasts_a_bad_file(run, monkeypatch)
     assert "error: en/Show S01E02.srt has no timed cues" in said
     assert "source of en/Show S01E04.srt, which is left out" in said
     written = sorted(path.name for path in Path("en/out").iterdir())
-    assert written == ["Show S01E01.srt", "Show S01E03.srt", "_report.html"]
+    assert written == [".pronoun-repair", "Show S01E01.srt", "Show S01E03.srt", "_report.html"]
     assert saved("en/out/Show S01E03.srt") == REPAIRED
+
+
+@pytest.mark.parametrize("output", ["new/", "new/deeper/."])
+def test_an_output_that_ends_like_a_folder_is_one(run, output):
+    assert run("--report", output=output)[0] == 0
+    assert saved(f"{output}/en.srt") == REPAIRED and Path(output, "en.report.html").is_file()
+
+
+def test_a_flag_may_come_between_the_two_files(run):
+    assert run(files=("ja.srt", "--offset=0", "en.srt"))[0] == 0
+    assert saved() == REPAIRED
+
+
+@pytest.mark.parametrize(("given", "output"), [("both/1.srt", "out/1.srt"), ("both", "out")])
+def test_a_bilingual_file_needs_no_other(run, given, output):
+    def file(texts):
+        return srt(timed(map("\n".join, zip(SOURCES, texts, strict=True))))
+
+    save("both/1.srt", file(TRANSLATIONS))
+    assert run(files=[given], output=output)[0] == 0
+    assert saved("out/1.srt") == file(REFERENCES)
+    save("out/1.srt", corrected := file(REFERENCES).replace("highly", "much"))
+    assert run(files=[given], output=output)[0] == 0
+    assert saved("out/1.srt") == corrected
+
+
+@pytest.mark.slow
+def test_a_season_is_written_though_nobody_reads_the_summary(run, tiny_pack):
+    for number in 1, 2, 3:
+        save(f"ja/{number}.srt", JAPANESE)
+        save(f"en/{number}.srt", ENGLISH)
+    reader, writer = os.pipe()
+    os.close(reader)
+    program = Path(sys.executable).with_name("pronoun-repair")
+    command = [program, "subtitles", "ja", "en", "--output", "out", "--model", tiny_pack]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert [saved(f"out/{number}.srt") for number in (1, 2, 3)] == [REPAIRED] * 3
 
 
 def test_it_starts_without_beam(run, tiny_pack):

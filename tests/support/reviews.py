@@ -1,9 +1,10 @@
-"""Helpers for the tests of `pronoun-repair report`."""
+"""Helpers for the tests of reviews."""
 
+import csv
 import json
-import re
 
 from pronoun_repair.cli.main import main
+from pronoun_repair.review.page import render
 
 from support.corpus import SOURCES, TRANSLATIONS
 from support.runs import Run, write
@@ -50,18 +51,29 @@ def report(capsys, folder, *arguments):
     return Run(status, *capsys.readouterr(), folder)
 
 
-def page_data(page):
-    text = page.decode() if isinstance(page, bytes) else page.read_text("utf-8")
-    return json.loads(re.search('<script type="application/json" id="data">(.*)</script>', text)[1])
+def page_data(path):
+    return render.page_data(path.read_bytes())
 
 
-def decisions_text(data, choices):
-    """What the page would save. `choices` are pairs of one of its proposals and a decision."""
-    files = {file["name"]: file | {"decisions": []} for file in data["files"]}
-    for proposal, decision in choices:
-        entry = {name: proposal[name] for name in ("line", "edit", "key")}
-        files[proposal["file"]]["decisions"].append(entry | {"decision": decision})
+def line_of(data, document, number):
+    index = data["documents"].index(document)
+    return [line for line in data["lines"] if line["document"] == index][number]
+
+
+def decisions_text(data, choices, by="", day=1):
+    """What the page would save. `choices` are pairs of one of its lines and a wording or None."""
+    files = {name: {"name": name, "decisions": [], "repair": x} for name, x in data["repairs"]}
+    for line, text in choices:
+        anchor = line["anchor"] | {"source": line.get("source"), "translation": line["translation"]}
+        file = files.setdefault(line["file"], {"name": line["file"], "decisions": []})
+        at = f"2020-01-{day:02}T12:00:00Z"
+        file["decisions"].append({"line": anchor, "text": text, "by": by, "at": at})
     return json.dumps(data["format"] | {"files": list(files.values())})
+
+
+def csv_rows(path):
+    with open(path, encoding="utf-8-sig", newline="") as file:
+        return list(csv.reader(file))
 
 
 def repaired(run, document):

@@ -1,5 +1,7 @@
 """Writes cues, each (start, end, text) in seconds, as subtitle files."""
 
+from pathlib import Path
+
 ASS_HEAD = """[Script Info]
 ; He made this file, and I checked it.
 ScriptType: v4.00+
@@ -44,3 +46,12 @@ def ass(cues):
 
 def timed(texts, offset=0):
     return [(offset + 1 + 4 * n, offset + 4 + 4 * n, text) for n, text in enumerate(texts)]
+
+
+def save(name, text, encoding="utf-8"):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Path(name).write_bytes(text.encode(encoding))
+
+
+def saved(name="out.srt", encoding="utf-8"):
+    return Path(name).read_bytes().decode(encoding)
