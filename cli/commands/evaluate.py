@@ -16,7 +16,8 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
     parser = subparsers.add_parser(
         "evaluate",
         help="score a run against human translations or a key",
-        description="Score a run's pronouns and text against the references in its shards, and by a key to its wrong pronouns if they have one.",
+        description="Score a run's pronouns and text against the references in its shards, "
+        "and by a key to its wrong pronouns if they have one.",
     )
     parser.add_argument("folder", metavar="DIR", help="the --output folder of a run")
     parser.add_argument("--json", action="store_true", help="print every figure as JSON")

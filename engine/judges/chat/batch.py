@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import count, takewhile
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -112,6 +112,8 @@ def _exchange(
                     pending.named.append(f"  {request.key}, {request.about}: {bad}")
                 if writer:
                     writer.write(request)
+    if writer:
+        writer.remove_surplus()
     cache.record(paid)
     if results and pending.estimate.requests:
         notify(
@@ -127,7 +129,8 @@ def _first_valid(request: Request[A], results: Sequence[dict[str, Any]]) -> tupl
     for result in results:
         response = result.get("response")
         response = response if isinstance(response, dict) else {}
-        body, status = response.get("body"), response.get("status_code", 200)
+        # Early releases of vLLM give the body as the response itself.
+        body, status = response.get("body", response), response.get("status_code", 200)
         try:
             if result.get("error") or status != 200:
                 said = json.dumps(result.get("error") or body, ensure_ascii=False)
@@ -200,16 +203,25 @@ class _Writer:
         self._file.write(data)
         self._requests += 1
 
+    def remove_surplus(self) -> None:
+        """An earlier round's further files would be sent, and paid for, again."""
+        with suppress(OSError):
+            for path in takewhile(_holds_requests, self._paths):
+                path.unlink()
+
     def _open(self) -> BinaryIO:
         path = next(self._paths)
         cure = "Give --judge-requests another file."
         try:
-            if path.exists() and path.stat().st_size:
-                with path.open("rb") as earlier:
-                    if "body" not in (_batch_line(earlier.readline(MAX_BYTES)) or {}):
-                        raise InputError(f"{path} holds something else than requests. {cure}")
+            if path.exists() and path.stat().st_size and not _holds_requests(path):
+                raise InputError(f"{path} holds something else than requests. {cure}")
             file = self._stack.enter_context(atomic_file(path))
         except OSError as error:
             raise InputError(f"{path} can't be written: {cause(error)}. {cure}") from error
         self._written.append(path)
         return file
+
+
+def _holds_requests(path: Path) -> bool:
+    with path.open("rb") as file:
+        return "body" in (_batch_line(file.readline(MAX_BYTES)) or {})

@@ -1,6 +1,7 @@
 """Sends requests to an OpenAI-compatible server."""
 
 import os
+import re
 from typing import Any
 
 import openai
@@ -60,8 +61,10 @@ class Server:
         raise JudgeError(self._explained(refusals[0]))
 
     def redacted(self, text: str) -> str:
-        """A server may quote the key back."""
-        return text.replace(self._key, "[key]") if self._key else text
+        """A server may quote the key back. A short dummy key may also be part of any word."""
+        key = re.escape(self._key)
+        pattern = key if len(self._key) >= 8 else rf"(?<!\w){key}(?!\w)"
+        return re.sub(pattern, "[key]", text) if key else text
 
     def _post(self, body: dict[str, Any]) -> Any:
         sent = {name: value for name, value in body.items() if value is not None}
