@@ -13,7 +13,8 @@ from ..schemas.records import Line
 from .bilingual import english_side, has_both, is_bilingual, source_side
 from .cues import clock
 from .files import read
-from .pairing import Pairing, Sentence, pair
+from .linking import Pairing
+from .pairing import Sentence, pair
 from .sync import RATES
 from .timing import align
 from .track import Track
@@ -59,7 +60,7 @@ def read_episode(source_path: Path, translation_path: Path, options: Options) ->
         source, translation = _two_files(source_path, translation_path, options)
     offset = None if options.offset is None else round(options.offset * 1000)
     sentences, pairing = pair(source, translation, offset)
-    if translation.speech and pairing.alignment.share < _ALMOST_NOTHING:
+    if translation.speech and pairing.share < _ALMOST_NOTHING:
         raise InputError(f"Almost nothing pairs {_overlap(source, translation, pairing, offset)}")
     warnings = " ".join(_warnings(source, translation, pairing, offset))
     return Episode(translation, sentences, pairing, warnings or None)
@@ -114,16 +115,16 @@ def _expected(options: Options) -> str | None:
 def _warnings(
     source: Track, translation: Track, pairing: Pairing, offset: int | None
 ) -> Iterator[str]:
-    alignment, total = pairing.alignment, len(translation.speech)
+    total = len(translation.speech)
     if not total:
         yield f"{translation.name} has no cue with speech, so nothing can be repaired."
-    elif alignment.share < _POOR_OVERLAP or (alignment.is_doubtful and total >= _FEW_CUES):
+    elif pairing.share < _POOR_OVERLAP or (pairing.is_doubtful and total >= _FEW_CUES):
         yield f"Poor overlap {_overlap(source, translation, pairing, offset)}"
     if pairing.slips:
         spans = [f"{clock(cues[0].start)} to {clock(cues[-1].end)}" for cues in pairing.slips]
         yield (
             f"The text of {translation.name} seems to have slipped against its timing, from "
-            f"{listed(spans)}: cues there hold the translation of a neighbouring cue, so they are "
+            f"{listed(spans)}: cues there hold the translation of another cue, so they are "
             "left as they are. Look for a cue that the translator split, joined or dropped."
         )
 
@@ -135,7 +136,7 @@ def _overlap(source: Track, translation: Track, pairing: Pairing, offset: int | 
     if not source.speech:
         return f"{text}the source has no cue with speech. Check that it is the right file."
     text += (
-        f"at an offset of {alignment.sync.offset / 1000:g} s, {alignment.share:.0%} of the "
+        f"at an offset of {alignment.sync.offset / 1000:g} s, {pairing.share:.0%} of the "
         f"translation's cues can be paired, and {alignment.agreement:.0%} of the timing agrees. "
     )
     if offset is None:
@@ -162,7 +163,7 @@ def _remarks(pairing: Pairing) -> Iterator[tuple[str, str]]:
         yield "cuts", f"the offset changes at {listed([clock(at) for at in alignment.cuts])}"
     if alignment.by_order:
         yield "order", "cues pair in their order, as the counts and gaps agree"
-    if unpaired := alignment.links.count(()):
-        yield "unpaired", f"{counted(unpaired, 'cue')} for which no source cue fits the time"
+    if unpaired := pairing.links.count(()):
+        yield "unpaired", f"{counted(unpaired, 'cue')} that no source cue fits"
     if slipped := sum(map(len, pairing.slips)):
         yield "slipped", f"{counted(slipped, 'cue')} whose text seems to belong to another"

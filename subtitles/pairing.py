@@ -5,22 +5,18 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import groupby
 
 from ..engine.languages import JAPANESE
 from ..engine.sentences import runs_on
 from ..schemas.records import Line
 from .cues import Cue, clock
-from .slips import slipped
-from .timing import Alignment, align
+from .linking import Links, Pairing, link
 from .track import Track
 from .turns import Span, Turn
 
 # Subtitles without punctuation would otherwise be one endless sentence.
 _MOST_TURNS = 8
 _LONGEST_PAUSE = 5000
-
-_Links = Sequence[tuple[int, ...]]
 
 _SOURCE_SENTENCE = re.compile(r"[^。！？!?]+[。！？!?」』]*")
 
@@ -40,14 +36,6 @@ class Sentence:
 
 
 @dataclass(frozen=True)
-class Pairing:
-    """`slips` are the stretches of the translation's cues whose text belongs to other times."""
-
-    alignment: Alignment
-    slips: list[list[Cue]]
-
-
-@dataclass(frozen=True)
 class _Part:
     cue: Cue
     text: str
@@ -58,37 +46,19 @@ class _Part:
 
 def pair(source: Track, translation: Track, offset: int | None) -> tuple[list[Sentence], Pairing]:
     """`offset` is in milliseconds, or None to find it. A slipped sentence has no source."""
-    alignment = align(source.spoken_cues, translation.spoken_cues, offset)
-    if source.file is translation.file:
-        # The rows of one cue belong together, whatever else is on screen.
-        own = {cue: (index,) for index, cue in enumerate(source.spoken_cues)}
-        by_time = zip(translation.spoken_cues, alignment.links, strict=True)
-        alignment = replace(alignment, links=[own.get(cue, indices) for cue, indices in by_time])
-    slips = _slips(source, translation, alignment.links)
-    unsure = {cue for cues in slips for cue in cues}
+    pairing = link(source, translation, offset)
+    unsure = {cue for cues in pairing.slips for cue in cues}
     numbers = {cue: number for number, cue in enumerate(translation.cues, 1)}
     # Chinese and Japanese share characters, so a very short file may not show which it is in.
     as_prose = cache((source.language or JAPANESE).as_prose)
     sentences = [
         _sentence(group, as_prose, numbers, any(part.cue in unsure for part in group))
-        for group in _grouped(_parts(source, translation, alignment.links))
+        for group in _grouped(_parts(source, translation, pairing.links))
     ]
-    return sentences, Pairing(alignment, slips)
+    return sentences, pairing
 
 
-def _slips(source: Track, translation: Track, linked: _Links) -> list[list[Cue]]:
-    paired = [pair for pair in zip(linked, translation.speech, strict=True) if pair[0]]
-    # Consecutive cues with the same source count as one.
-    blocks = [(key, [said for _, said in run]) for key, run in groupby(paired, lambda p: p[0])]
-    sources = [" ".join(source.speech[n].text for n in key[:_MOST_TURNS]) for key, _ in blocks]
-    texts = [" ".join(said.text for said in block) for _, block in blocks]
-    return [
-        [said.cue for number in stretch for said in blocks[number][1]]
-        for stretch in slipped(sources, texts, source.language)
-    ]
-
-
-def _parts(source: Track, translation: Track, linked: _Links) -> list[_Part]:
+def _parts(source: Track, translation: Track, linked: Links) -> list[_Part]:
     rivals: dict[tuple[int, ...], list[Turn]] = defaultdict(list)
     for said, indices in zip(translation.speech, linked, strict=True):
         rivals[indices] += said.turns

@@ -8,10 +8,12 @@ from itertools import groupby, pairwise
 import numpy as np
 
 from .cues import Cue
-from .sync import CONVINCING, Evidence, Sync, times, weights
+from .sync import CONVINCING, Evidence, Sync, times
 
 # Below this `agreement`, two files agree little more than they would by chance.
 POOR_AGREEMENT = 0.45
+# From here on, one file has taken its times from the other.
+EXACT_AGREEMENT = 0.9
 # Two subtitlers put the same boundary less than this far apart.
 TOLERANCE = 750
 
@@ -32,14 +34,14 @@ _SAME_GAP = 1000
 class Alignment:
     """`links` has, for each cue of the translation, the indices of its source's.
 
+    In a stretch whose timing matches nothing they are empty, and `guesses` has those on screen.
     `cuts` are the translation's times at which the offset changes. `agreement` is from 0 to 1, and
-    `is_doubtful` if neither that nor anything else shows the files to be in step. `share` is how
-    much of the translation has a source.
+    `is_doubtful` if neither that nor anything else shows the files to be in step.
     """
 
     links: list[tuple[int, ...]]
+    guesses: list[tuple[int, ...]]
     sync: Sync
-    share: float = 0.0
     agreement: float = 0.0
     is_doubtful: bool = False
     cuts: Sequence[int] = ()
@@ -49,7 +51,7 @@ class Alignment:
 def align(source: Sequence[Cue], translation: Sequence[Cue], offset: int | None) -> Alignment:
     """Both are in the order of time. A given `offset` is trusted, and nothing else is tried."""
     if not source or not translation:
-        return Alignment([()] * len(translation), Sync(offset or 0))
+        return Alignment([()] * len(translation), [()] * len(translation), Sync(offset or 0))
     evidence = Evidence(source, translation)
     sync = Sync(find_offset(source, translation))
     shifts: list[int | None] = [0] * len(translation)
@@ -66,20 +68,17 @@ def align(source: Sequence[Cue], translation: Sequence[Cue], offset: int | None)
         if len(translation) >= _FEW_CUES:
             shifts = _needed(evidence.shifts(sync), source, _moved(translation, sync))
     moved = _moved(translation, sync, shifts)
-    linked = [
-        () if shift is None else indices
-        for shift, indices in zip(shifts, _links(source, moved), strict=True)
-    ]
+    guesses = _links(source, moved)
+    linked = [() if shift is None else own for shift, own in zip(shifts, guesses, strict=True)]
     fit = agreement(source, _moved(translation, judged, shifts), 0)
-    is_exact = fit >= 0.9 and all(linked)
+    is_exact = fit >= EXACT_AGREEMENT and all(linked)
     by_order = offset is None and not is_exact and _gaps_agree(source, _moved(translation, sync))
     if by_order:
         linked = [_in_order(n, source, moved[n], indices) for n, indices in enumerate(linked)]
     known = [(cue, s) for cue, s in zip(translation, shifts, strict=True) if s is not None]
     cuts = [cue.start for (_, old), (cue, new) in pairwise(known) if abs(new - old) > TOLERANCE]
     is_shown = by_order or cuts or fit >= POOR_AGREEMENT or evidence.of(judged) >= CONVINCING / 2
-    share = float(np.average([bool(indices) for indices in linked], weights=weights(translation)))
-    return Alignment(linked, sync, share, fit, not is_shown, cuts, by_order)
+    return Alignment(linked, guesses, sync, fit, not is_shown, cuts, by_order)
 
 
 def find_offset(source: Sequence[Cue], translation: Sequence[Cue]) -> int:
@@ -166,13 +165,21 @@ def _in_order(
 
 def _links(source: Sequence[Cue], translation: Sequence[Cue]) -> list[tuple[int, ...]]:
     starts, lengths = [cue.start for cue in source], [_length(cue) for cue in source]
+    # A translator keeps the times. Such twins pair, whatever else is on screen with them.
+    twins: dict[tuple[int, int], list[int]] = {(cue.start, cue.end): [] for cue in translation}
+    for index, cue in enumerate(source):
+        twins.get((cue.start, cue.end), []).append(index)
+    taken = {index for indices in twins.values() for index in indices}
     found = []
     for cue in translation:
-        start, length = cue.start, _length(cue)
+        start, length, own = cue.start, _length(cue), twins[cue.start, cue.end]
         stop = bisect_left(starts, start + length)
+        near = range(max(0, stop - _LOOK_BACK), stop)
+        if own:
+            near = sorted([*own[: _CROWD + 1], *(index for index in near if index not in taken)])
         # The time that they share, as a part of the shorter cue and of the longer.
         shares: dict[int, tuple[float, float]] = {}
-        for index in range(max(0, stop - _LOOK_BACK), stop):
+        for index in near:
             other = lengths[index]
             shared = min(start + length, starts[index] + other) - max(start, starts[index])
             if shared > 0.2 * min(length, other):

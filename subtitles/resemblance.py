@@ -1,4 +1,4 @@
-"""Finds where a translation's text has slipped against its timing.
+"""Tells by the text alone whether a translation's cues stand beside their sources.
 
 A translator that is given numbered cues may join two or split one, and every later text then stands
 under another cue's times. The times show nothing, but each text resembles a neighbour's source more
@@ -16,7 +16,8 @@ import numpy as np
 from ..engine.languages import Language
 from ..engine.slots import find_slots
 
-_LAGS = np.arange(-6, 7)
+_IN_STEP = 6
+_LAGS = np.arange(-_IN_STEP, _IN_STEP + 1)
 # The log-odds against a slip at any one cue, and what each further cue of distance adds to that.
 _SLIP, _FURTHER = 10.0, 1.5
 # How sure it must be of a slip, and how sure that a cue next to one is outside it.
@@ -31,19 +32,34 @@ _MARKS = {"?": r"\?", "!": "!", "…": r"\.\.\.|・・・", "quote": '["“”�
 _Clue = tuple[str, str]
 
 
-def slipped(sources: Sequence[str], texts: Sequence[str], language: Language | None) -> list[range]:
-    """The stretches in which `texts[n]` is not the translation of `sources[n]`."""
-    if len(texts) < 4:
-        return []
-    doubt = 1 - _in_step(_evidence(sources, texts, language))
-    found, first = [], 0
-    for is_doubted, run in groupby(doubt, lambda chance: chance > 1 - _SAFE):
-        chances = list(run)
-        if is_doubted and max(chances) >= _SURE:
-            # The cue before holds two sources' text, or half of one's.
-            found.append(range(max(first - 1, 0), first + len(chances)))
-        first += len(chances)
-    return found
+class Resemblance:
+    """How far each of `texts` resembles the source at its place in `sources`, and those near it.
+
+    In the stretches `slipped` the texts belong to other sources, and in `unrelated` to none.
+    """
+
+    def __init__(
+        self, sources: Sequence[str], texts: Sequence[str], language: Language | None
+    ) -> None:
+        self.slipped: list[range] = []
+        self.unrelated: list[range] = []
+        self._evidence = np.zeros((len(texts), len(_LAGS)))
+        if len(texts) < 4:
+            return
+        self._evidence = _evidence(sources, texts, language).clip(-8, 8)
+        states, stop = _states(self._evidence), 0
+        for is_doubted, run in groupby(states[:, _IN_STEP] < _SAFE):
+            first, stop = stop, stop + len(list(run))
+            chances = states[first:stop]
+            if is_doubted and chances[:, _IN_STEP].min() <= 1 - _SURE:
+                found = self.unrelated if chances[:, -1].mean() > 0.5 else self.slipped
+                # The cue before holds two sources' text, or half of one's.
+                found.append(range(max(first - 1, 0), stop))
+
+    def confirms(self, places: Sequence[int]) -> bool:
+        """Whether these texts clearly fit their own sources, and better than any others."""
+        totals = self._evidence[places].sum(axis=0)
+        return totals[_IN_STEP] > max(np.delete(totals, _IN_STEP).max(), 0) + _SLIP
 
 
 def _evidence(
@@ -102,17 +118,21 @@ def _odds(clue: _Clue, having: int, count: int) -> tuple[float, float]:
     return np.log((1 - kept) / (1 - by_chance)), np.log(kept / by_chance)
 
 
-def _in_step(evidence: np.ndarray) -> np.ndarray:
-    """For each text, the probability that its lag is 0, by the forward-backward algorithm."""
-    distances = abs(_LAGS[:, None] - _LAGS)
+def _states(evidence: np.ndarray) -> np.ndarray:
+    """For each text, the probability of each lag, and last that it has no source nearby.
+
+    This is the forward-backward algorithm.
+    """
+    distances = np.pad(abs(_LAGS[:, None] - _LAGS), (0, 1), constant_values=1)
+    np.fill_diagonal(distances, 0)
     moves = np.where(distances, np.exp(-_SLIP - _FURTHER * (distances - 1)), 1)
-    likelihoods = np.exp(evidence.clip(-8, 8))
+    likelihoods = np.exp(np.pad(evidence, ((0, 0), (0, 1))))
     forward, backward = np.empty_like(likelihoods), np.empty_like(likelihoods)
-    ahead, behind = (_LAGS == 0).astype(float), np.ones(len(_LAGS))
+    ahead, behind = np.eye(len(moves))[_IN_STEP], np.ones(len(moves))
     for n in range(len(evidence)):
         ahead = ahead @ moves * likelihoods[n]
         forward[n] = ahead = ahead / ahead.sum()
         backward[-1 - n] = behind = behind / behind.sum()
         behind = moves @ (behind * likelihoods[-1 - n])
     both = forward * backward
-    return both[:, _LAGS == 0][:, 0] / both.sum(axis=1)
+    return both / both.sum(axis=1, keepdims=True)
