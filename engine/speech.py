@@ -50,7 +50,7 @@ _GOES_ON = re.compile(rf"\s*[a-z,.;、。]|{in_any_language('goes_on')}")
 _LABEL = re.compile(
     rf"(?:^|(?<=[.!?] ))(?:[^\S\n]|{DASH})*+"
     r"(?P<name>[A-ZÀ-Þ][\w.'’-]{0,20}(?: [A-ZÀ-Þ#\d&][\w.'’-]{0,20}){0,3}"
-    r"|[^\W\d_A-Za-z][\w・]{0,9})"
+    rf"|[^\W\d_A-Za-z][\w・]{{0,9}}(?: {SOURCE_LETTER.pattern}{{1,3}})?)"
     r"[^\S\n]*+(?:[(\[][^()\[\]]{1,30}[)\]])?(?:[：≫]|:(?![\d/]))",
     re.M,
 )
@@ -165,8 +165,8 @@ def _brackets(text: str, subtitle: bool) -> Iterator[Aside]:
             if not hidden:
                 continue
             # Without a colon, an English name can't be told from a sound.
-            is_label = in_source and opens_row and after.strip() and not _NO_NAME.search(inside)
-            name = _WHOSE_VOICE.sub("", inside.replace(" ", "")) if is_label else None
-            aside = Aside(*found.span(), name)
+            name = _WHOSE_VOICE.sub("", inside)
+            is_label = in_source and opens_row and after.strip() and not _NO_NAME.search(name)
+            aside = Aside(*found.span(), name.replace(" ", "") if is_label and name else None)
         text = _blanked(text, aside)
         yield aside

@@ -1,7 +1,6 @@
 """Takes one language from a file that shows the source and its English together."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain
 
@@ -28,11 +27,11 @@ def is_bilingual(track: Track) -> bool:
 def source_side(track: Track, *, without_english: bool) -> Track:
     """Without the rows that only tell how to pronounce it, if most cues have such."""
     language = track.language
-    cues = [[row for row in rows if _is_source(row)] for rows in _rows(track)]
+    cues = [[rows[n] for n in _sides(rows)[0]] for rows in _rows(track)]
     is_spelled = language and _most([bool(_spelling(rows, language)) for rows in cues if rows])
 
     def keep(rows: Sequence[str]) -> list[bool]:
-        own = [n for n, row in enumerate(rows) if _is_source(row) or not without_english]
+        own = _sides(rows)[0] if without_english else range(len(rows))
         spelling = _spelling([rows[n] for n in own], language) if language and is_spelled else ()
         kept = {n for place, n in enumerate(own) if place not in spelling}
         return [n in kept for n in range(len(rows))]
@@ -45,28 +44,31 @@ def english_side(track: Track) -> Track:
     language = track.language
 
     def romanised(rows: Sequence[str]) -> int | None:
-        source = "".join(filter(_is_source, rows))
-        latin = [n for n, row in enumerate(rows) if _is_english(row)]
+        source, latin = _sides(rows)
         if not language or not source or len(latin) < 2:
             return None
-        return next((n for n in latin if language.pronounces(rows[n], source)), None)
+        text = "".join(rows[n] for n in source)
+        return next((n for n in latin if language.pronounces(rows[n], text)), None)
 
     is_romanised = _most([romanised(rows) is not None for rows in _rows(track)])
 
     def keep(rows: Sequence[str]) -> list[bool]:
-        extra = romanised(rows) if is_romanised else None
-        return [not _is_source(row) and n != extra for n, row in enumerate(rows)]
+        hidden = {*_sides(rows)[0], romanised(rows) if is_romanised else None}
+        return [n not in hidden for n in range(len(rows))]
 
     return Track(track.file, track.name, keep)
 
 
-def _is_source(row: str) -> bool:
-    """Each language may quote the other."""
-    return len(SOURCE_LETTER.findall(row)) >= max(len(_WORD.findall(row)), 1)
+def _sides(rows: Sequence[str]) -> tuple[list[int], list[int]]:
+    """Which rows of a cue are in the source's script, and which in Latin letters.
 
-
-def _is_english(row: str) -> bool:
-    return bool(_WORD.search(row)) and not _is_source(row)
+    Each language may quote the other.
+    """
+    counts = [(len(SOURCE_LETTER.findall(row)), len(_WORD.findall(row))) for row in rows]
+    source = [n for n, (letters, words) in enumerate(counts) if letters >= max(words, 1)]
+    if not source and len(rows) > 1:
+        source = [n for n, (letters, _) in enumerate(counts) if letters > 1][:1]
+    return source, [n for n, (_, words) in enumerate(counts) if words and n not in source]
 
 
 def _rows(track: Track) -> list[list[str]]:
@@ -75,12 +77,9 @@ def _rows(track: Track) -> list[list[str]]:
 
 def _starts(track: Track) -> tuple[set[int], set[int]]:
     """When the cues with a row of the source begin, and those with a row of English."""
-    found: dict[bool, set[int]] = defaultdict(set)
-    for said, rows in zip(track.speech, _rows(track), strict=True):
-        for row in rows:
-            if _is_source(row) or _is_english(row):
-                found[_is_source(row)].add(said.cue.start)
-    return found[True], found[False]
+    starts = [said.cue.start for said in track.speech]
+    cues = list(zip(starts, map(_sides, _rows(track)), strict=True))
+    return {at for at, sides in cues if sides[0]}, {at for at, sides in cues if sides[1]}
 
 
 def _spelling(rows: Sequence[str], language: Language) -> Sequence[int]:

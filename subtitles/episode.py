@@ -20,7 +20,7 @@ from .timing import align
 from .track import Track
 
 # Shares of the translation that have a source.
-_POOR_OVERLAP, _ALMOST_NOTHING = 0.8, 0.15
+_POOR_OVERLAP, _ALMOST_NOTHING = 0.8, 0.2
 _FEW_CUES = 5
 _ORDER = "Give the source first: pronoun-repair subtitles SOURCE TRANSLATION."
 
@@ -60,7 +60,7 @@ def read_episode(source_path: Path, translation_path: Path, options: Options) ->
         source, translation = _two_files(source_path, translation_path, options)
     offset = None if options.offset is None else round(options.offset * 1000)
     sentences, pairing = pair(source, translation, offset)
-    if translation.speech and pairing.share < _ALMOST_NOTHING:
+    if translation.speech and pairing.share <= _ALMOST_NOTHING:
         raise InputError(f"Almost nothing pairs {_overlap(source, translation, pairing, offset)}")
     warnings = " ".join(_warnings(source, translation, pairing, offset))
     return Episode(translation, sentences, pairing, warnings or None)

@@ -6,42 +6,57 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..engine.languages import LANGUAGES, SOURCE_TAGS, in_any_language
+from ..engine.languages import LANGUAGES, in_any_language
 
-_CODES = {tag: language.code for language in LANGUAGES.values() for tag in language.tags}
-_CODES |= dict.fromkeys(("en", "eng", "english"), "en")
+_SPELLINGS = {code: "|".join([*own.tags, own.file_tag]) for code, own in LANGUAGES.items()}
+_SPELLINGS["en"] = "en|eng|english|英[文语語]?"
 
-# "Ko" and "Chi" are words of a title.
-_LANGUAGE = rf"(?:(?!(?-i:[A-Z][a-z]{{1,2}})\b)(?:{SOURCE_TAGS})|en|eng|english)"
+_LANGUAGE = f"(?:{'|'.join(_SPELLINGS.values())})"
 _REGION = r"(?:[-_](?:[a-z]{2}|han[st]|orig|auto))*"
-_FLAG = r"(?:[._ -]*[(\[]|[._-])(?:cc|sdh|hi|forced|foreign|default|full|signs)[)\]]?"
+_FLAG = (
+    r"(?:[._ -]*[(\[]|[._-])"
+    r"(?:cc|sdh|hi|forced|foreign|default|full|signs|simplified|traditional)[)\]]?"
+)
+_TOOL = (
+    r"\.\[?(?:whisper[a-z]*|subgen|deepl|google|gemini|gpt|chatgpt|claude|opensubtitles|netflix"
+    r"|amazon|crunchyroll|synced|auto|ai|mt|tiny|base|small|medium|large|turbo)(?:-[\w-]+)?\]?"
+)
+_TOOLS = re.compile(rf"(?:{_TOOL}|\.translated)+$")
 # Plex, Jellyfin and Bazarr put flags on either side of the language. A bilingual file has two.
+# "Ko" and "Chi" are words of a title.
 _TAGS = re.compile(
-    rf"(?:{_FLAG})*[._ -]+[(\[]?{_LANGUAGE}{_REGION}(?:[._&+-]{_LANGUAGE}{_REGION})?[)\]]?"
-    rf"(?:{_FLAG}|\.\d)*$",
+    rf"(?:{_FLAG})*(?:[._ -]+[(\[]?|[(\[])(?!(?-i:Ko|Chi)\b){_LANGUAGE}{_REGION}"
+    rf"(?:(?:[._&+-]|(?=英|[st]c)){_LANGUAGE}{_REGION})?[)\]]?(?:{_FLAG}|{_TOOL}|\.\d)*$",
     re.I,
 )
-_TOOLS = re.compile(
-    r"(?:\.\[?(?:whisper|subgen|deepl|google|gemini|gpt|chatgpt|claude|opensubtitles|netflix|amazon"
-    r"|crunchyroll|translated|auto|ai|mt|tiny|base|small|medium|large|turbo)(?:x|-[\w-]+)?\]?)+$"
-)
+# A word of the tags, in which two languages may have run together.
+_WORD = re.compile(r"jp(?=[st]c)|[a-z\d]+|英\w*|[^\W_a-z英]+")
 
-_SEASON = re.compile(r"(?<![a-z\d])(?:s|season ?)(\d{1,2})(?!\d)|(?<!\d)(\d{1,2})x\d{2,3}(?!\d)")
 _DIGITS = "〇一二三四五六七八九"
-_NUMBER = r"(\d{1,3}(?:\.5)?)(?=v\d|[^a-z\d]|$)"
+_NUMERAL = rf"\d+|[{_DIGITS}十]+"
+_SEASON = re.compile(
+    r"(?<![a-z\d])(?:(?:s|season ?)\d{1,2}(?!\d)|\d{1,2}(?:st|nd|rd|th) season)"
+    rf"|(?<!\d)\d{{1,2}}x\d{{2,3}}(?!\d)|{in_any_language('season')}"
+)
 # The ways to write an episode's number, from the surest. Its title, which may have any, follows it.
 _EPISODES = (
+    re.compile(r"s\d{1,2}[ ._-]?e(\d+)|(?<!\d)\d{1,2}x(\d{2,3})(?!\d)"),
     re.compile(
-        rf"s\d{{1,2}}[ ._-]?e(\d+)|(?<!\d)\d{{1,2}}x(\d{{2,3}})(?!\d)"
-        rf"|(\d+|(?<=第)[{_DIGITS}十]+) ?{in_any_language('episode')}"
-    ),
-    re.compile(
-        rf"(?:(?<![a-z])(?:e|ep|episode)[ ._-]?|#)(\d+)|[ _]-[ _]{_NUMBER}(?![ _][a-z]{{3}})"
+        rf"第({_NUMERAL}) ?{in_any_language('episode')}"
+        rf"|(\d+) ?{in_any_language('episode')}(?![^\W_])"
+        r"|(?:(?<![a-z])(?:e|ep|episode)[ ._-]?|#)(\d+)"
+        r"|[ _]-[ _]((?!19\d\d|20\d\d)\d{1,4}(?:\.5)?)(?=v\d|[\W_]|$)(?![ _][a-z]{3})"
     ),
 )
 # A lone digit between words belongs to a title.
-_BARE_NUMBER = re.compile(rf"(?<![a-z\d])(?!(?<=[a-z][ ._])\d[ ._][a-z]){_NUMBER}")
-_TECHNICAL = re.compile(r"(?<![\d.])[257]\.[01](?!\d)|\bh\.26\d|\d+[ -]bits?\b|\d+(?:\.\d+)? ?fps")
+_BARE_NUMBER = re.compile(
+    r"(?<![a-z\d])(?!(?<=[a-z][ ._])\d[ ._][a-z])(\d{1,3}(?:\.5)?)(?=v\d|[^a-z\d]|$)"
+)
+_NO_EPISODE = re.compile(
+    r"(?<![\d.])[257]\.[01](?!\d)|\bh\.26\d|\d+[ -]bits?\b|\d+(?:\.\d+)? ?fps"
+    # Extras have numbers of their own.
+    r"|(?<![a-z])(?:ova|oad|movie|special|sp|ncop|nced|pv|vol|disc)[ ._#-]*\d{1,2}(?![a-z\d])"
+)
 # These mostly hold a group, a resolution or a checksum.
 _BRACKETS = re.compile(r"\[[^\]]*\]|\((?!\d{1,3}\)|[^()]*\bs\d+e\d)[^()]*\)")
 
@@ -70,19 +85,23 @@ def read_names(paths: Sequence[Path]) -> list[Name]:
     skipped = len(firsts) == 1 and len({tuple(found) for found in numbers.values() if found}) > 1
     names = []
     for path, title in zip(paths, titles, strict=True):
-        words = re.findall("[a-z]+", path.stem[len(document_id(path)) :].lower())
-        languages = tuple(dict.fromkeys(_CODES[word] for word in words if word in _CODES))
+        words = _WORD.findall(path.stem[len(document_id(path)) :].lower())
+        languages = tuple(dict.fromkeys(filter(None, map(_code, words))))
         found = numbers[title][skipped:]
         # Of one file with several numbers, any might be the episode.
         episode = found[0] if len(found) == 1 or (found and len(numbers) > 1) else None
-        flags = frozenset(words) - _CODES.keys()
+        flags = frozenset(word for word in words if not _code(word))
         names.append(Name(title, languages, flags, _season(path), episode))
     return names
 
 
+def _code(word: str) -> str | None:
+    return next((code for code, tags in _SPELLINGS.items() if re.fullmatch(tags, word)), None)
+
+
 def _numbers(title: str) -> list[float]:
     """Those that may be the episode's."""
-    title = _TECHNICAL.sub(" ", title)
+    title = _NO_EPISODE.sub(" ", title)
     for text in _BRACKETS.sub(" ", title), title:
         for pattern in _EPISODES:
             if marked := pattern.search(text):
@@ -102,7 +121,7 @@ def _value(number: str) -> float:
 
 def _season(path: Path) -> int | None:
     found = _SEASON.search(_folded(str(path)))
-    return int(found[1] or found[2]) if found else None
+    return int(_value(re.findall(_NUMERAL, found[0])[0])) if found else None
 
 
 def _folded(name: str) -> str:

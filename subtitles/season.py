@@ -41,7 +41,7 @@ def match_files(
 def _by_language(names: _Names) -> tuple[_Names, _Names, list[Path]]:
     """One folder's sources, translations and bilingual files.
 
-    Files without a language in their names are the kind that the folder otherwise lacks.
+    A file without a language in its name is the kind that its title, or else the folder, lacks.
     """
     kinds: dict[tuple[bool, bool], dict[Path, Name]] = defaultdict(dict)
     for path, name in names.items():
@@ -51,9 +51,11 @@ def _by_language(names: _Names) -> tuple[_Names, _Names, list[Path]]:
     if not theirs and not ours:
         return {}, {}, [*(both or plain)]
     # A translator's output may keep its input's tag, as in ep01.ja.en.srt.
-    titles = {name.title for name in theirs.values()}
-    ours |= {path: name for path, name in both.items() if name.title in titles}
-    return theirs or plain, ours or plain, [path for path in both if path not in ours]
+    sources, english = ({name.title for name in side.values()} for side in (theirs, ours))
+    ours |= {path: name for path, name in both.items() if name.title in sources}
+    for side, lacking in (theirs, english - sources), (ours, sources - english):
+        side |= {path: name for path, name in plain.items() if not side or name.title in lacking}
+    return theirs, ours, [path for path in both if path not in ours]
 
 
 def _match_titles(

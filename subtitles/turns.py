@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from ..engine.languages import in_any_language
+from ..engine.languages import SOURCE_LETTER, in_any_language
 from ..engine.markup import LINE_BREAK, MARKUP
 from ..engine.speech import DASH, RUBY, VOICE, asides
 from ..schemas.records import MAX_LINE_CHARS
@@ -23,7 +23,12 @@ _TOKEN = re.compile(
     rf"|(?i:{RUBY.pattern})|{MARKUP.pattern})|."
 )
 _INVISIBLE = re.compile("[\0\x1a\u200b-\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
-_DASH = re.compile(rf"(?:^|(?<=[.!?。！？] ))[^\S\n]*+({DASH}+)(?!\d)", re.M)
+# Chinese ends a turn without a stop.
+_DASH = re.compile(
+    rf"(?:^|(?<=[.!?。！？] )|(?<={SOURCE_LETTER.pattern}\s)(?P<unstopped>))"
+    rf"[^\S\n]*+(?P<dash>{DASH}+)(?!\d)",
+    re.M,
+)
 _FURIGANA_STYLE = re.compile(in_any_language("reading_style"), re.I)
 
 
@@ -61,13 +66,12 @@ def turns_of(cue: Cue, keep: RowFilter | None = None) -> list[Turn]:
         if aside.speaker:
             speakers[aside.start] = aside.speaker
     text = "".join(chars)
-    dashes = list(_DASH.finditer(text))
-    for dash in dashes:
-        said = text[: dash.start()].strip()
+    for found in _DASH.finditer(text):
         # "my sister / - who was ill - came" is one turn.
-        if not said or text.lstrip().startswith(dash[1]) or not _is_lower(text[dash.end() :]):
-            chars[dash.start(1) : dash.end()] = " " * len(dash[1])
-            speakers.setdefault(dash.start(1), None)
+        is_new = found["unstopped"] is None and not _is_lower(text[found.end() :])
+        if is_new or text.lstrip().startswith(found["dash"]):
+            chars[found.start("dash") : found.end()] = " " * len(found["dash"])
+            speakers.setdefault(found.start("dash"), None)
     turns, waiting = [], None
     for start, stop in pairwise([*sorted(speakers), len(chars)]):
         waiting = speakers[start] or waiting

@@ -11,10 +11,13 @@ _LATIN = "A-Za-zＡ-Ｚａ-ｚ"
 
 _CONTINUES = re.compile(r"[➡→⇒―—]+$", re.M)
 # Where a row breaks elsewhere, the break stands for punctuation.
-_NO_PAUSE = re.compile(r"(?<=[、。！？はがをにでとのもへ])\s*\n\s*|(?<=[^\x00-\x7f]) {2}")
+_NO_PAUSE = re.compile(
+    r"(?<=[、。！？はがをにでとのもへ])\s*\n\s*|(?<=[^\x00-\x7f]) {2}| {2}(?=[ぁ-ゖ])"
+)
 _NO_COMMA = re.compile(rf"(?<=[ぁ-ゖ年月日]) (?={_LETTER}|\d)")
 _NO_STOP = re.compile(rf"(?<={_LETTER})$")
-_NOT_KANA = re.compile(rf"[\W{_KANJI}{_LATIN}\d]")
+# A row of kana may spell the last four as they sound.
+_RESPELLED = re.compile(rf"[\W{_KANJI}{_LATIN}\dはへをー]")
 _ROMAJI = re.compile(
     r"(?:(?:[kgsztdnhfbpmrwjy]|[kgnhbpmr]y|sh|ch|ts)?[aiueoāīūēōâîûêô]|n|m(?=[bpm])|t(?=ch)"
     r"|([kstp])(?=\1)|[\W\d])++",
@@ -34,7 +37,7 @@ def _pronounces(row: str, text: str) -> bool:
     if not re.search(_LETTER, row):
         return bool(_ROMAJI.fullmatch(row))
     spelled = iter(row.translate(_TO_HIRAGANA))
-    kana = _NOT_KANA.sub("", text).translate(_TO_HIRAGANA)
+    kana = _RESPELLED.sub("", text).translate(_TO_HIRAGANA)
     return not re.search(f"[{_KANJI}]", row) and all(char in spelled for char in kana)
 
 
@@ -62,7 +65,9 @@ JAPANESE = Language(
     as_prose=_as_prose,
     pronounces=_pronounces,
     question=r"(?:(?:です|ます|でしょう|ません|した|の|ん)か|かい|だい)(?:\s|。|$)",
+    file_tag="jap|日本語|日[文语語]",
     episode="[話回]",
+    season=r"第?[\d一二三四五六七八九十]+期|シーズン ?\d+",
     honorific="さん|くん|君|ちゃん|さま|様|氏|先生|先輩|殿",
     # Dates and readings in brackets come between a name and its particle.
     subject_marker=r"(\([^()]*\))?、?[はがも]",

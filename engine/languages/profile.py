@@ -40,9 +40,13 @@ class Language:
     as_prose: Callable[[str], str] = lambda text: " ".join(text.split())
     # Whether a row only tells how to pronounce a text, as in subtitles for learners.
     pronounces: Callable[[str, str], bool] = lambda row, text: False
-    # The end of a question that has no question mark, and what follows an episode's number.
+    # The end of a question that has no question mark.
     question: str = _NEVER
+    # In a subtitle file's name: more ways to spell the language, what follows an episode's number,
+    # and a season with its number.
+    file_tag: str = _NEVER
     episode: str = _NEVER
+    season: str = _NEVER
 
     # For matching a cast: a title after a name, what follows a name that is a subject, and two
     # letters that belong to one word.

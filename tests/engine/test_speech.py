@@ -105,6 +105,8 @@ def test_labels_and_readings_with_digits_or_latin_letters(source, said, speaker)
         ("<He left.>", "<He left.>"),
         ("<He's gone>", "<He's gone>"),
         ("<Him?>", "<Him?>"),
+        ("<he left>", "<he left>"),
+        (r"\{He\} left.", "He left."),
         (r"<and so\Nhe left>", "<and so he left>"),
         ('<v Mr. Mori><font color="red">He</font> met <your name>.', "He met ."),
         ("<I>He</I> left.<br />", "He left. "),

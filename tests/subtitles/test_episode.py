@@ -83,6 +83,57 @@ def test_a_slip_in_part_of_a_file_leaves_the_rest_paired(read):
     assert set(range(40, 70)) <= unpaired <= set(range(36, 74))
 
 
+def shuffled(seed, count=80):
+    return map(list, zip(*random.Random(seed).choices(SCENE, k=count), strict=True))
+
+
+def test_text_that_has_slipped_far_is_left_alone_too(read):
+    sources, texts = shuffled(2)
+    episode = read(srt(uneven(sources)), srt(uneven(texts[20:] + texts[:20])))
+    assert not any(line.source for line in episode.lines) and "slipped" in episode.warning
+
+
+def steady(texts, seed, wobble=0):
+    """Cues so alike in length that their times fit those of any other such file."""
+    rng, noise, cues, at = random.Random(seed), random.Random(0), [], 3
+    for text in texts:
+        end = at + rng.uniform(2.4, 3.2)
+        start = at + noise.uniform(-wobble, wobble)
+        cues.append((start, max(end + noise.uniform(-wobble, wobble), start + 0.5), text))
+        at = end + rng.uniform(0.3, 0.7)
+    return cues
+
+
+def test_the_text_shows_another_episode_whose_times_happen_to_fit(read):
+    (sources, _), (_, texts) = shuffled(3), shuffled(4)
+    files = srt(steady(sources, 1)), srt(steady(texts, 2))
+    with pytest.raises(InputError, match="Almost nothing pairs"):
+        read(*files)
+
+
+def test_the_text_confirms_times_that_are_too_loose_to_tell(read):
+    sources, texts = shuffled(5, 300)
+    episode = read(srt(steady(sources, 1)), srt(steady(texts, 1, wobble=1.6)))
+    assert not any(episode.pairing.alignment.links)
+    assert sum(n in links for n, links in enumerate(episode.pairing.links)) > 270
+    assert episode.warning is None
+
+
+@pytest.mark.parametrize(
+    "sources",
+    [
+        "我在等 你没来 他走了 她来了 我们吃 他们留 你点了 我喝茶 她喝水 他付钱".split(),
+        "나는 기다려,너는 안 와,그는 갔어,그녀는 왔어,우리는 먹어,그들은 남아,네가 시켜,"
+        "나는 마셔,그녀는 마셔,그가 냈어".split(","),
+    ],
+)
+def test_chinese_and_korean_pronouns_show_a_slip(read, sources):
+    texts = [f"{word} did." for word in "I You He She We They You I She He".split()]
+    assert read(srt(timed(sources)), srt(timed(texts)), language=None).warning is None
+    late = srt(timed(["So.", *texts[:-1]]))
+    assert "slipped" in read(srt(timed(sources)), late, language=None).warning
+
+
 def test_a_frame_rate_is_reported(read):
     cues = [(start * 24 / 25, end * 24 / 25, text) for start, end, text in uneven(TEXTS * 9)]
     episode = read(srt(uneven(SOURCES * 9)), srt(cues))
@@ -106,13 +157,14 @@ def test_it_is_an_error_if_almost_nothing_pairs(read, source, options, cure):
 def test_a_source_that_stops_halfway_is_a_warning(read):
     episode = read(srt(uneven(SOURCES * 2)), srt(uneven(TEXTS * 4)))
     assert "Poor overlap" in episode.warning
-    assert episode.remarks == [("unpaired", "24 cues for which no source cue fits the time")]
+    assert episode.remarks == [("unpaired", "24 cues that no source cue fits")]
 
 
 BILINGUAL = [
     ("京都で生まれた", "きょうとで うまれた", "Kyōto de umareta", "He was born in Kyoto."),
     ("テニスが\n好きだ", "てにすが\nすきだ", "Tenisu ga suki da", "He likes\ntennis."),
     ("そうだね", "そうだね", "Sou da ne", "I see."),
+    ("私は家へ", "わたしわ いええ", "Watashi wa ie e", "I go home."),
     ("CDに愛と書いた", "しーでぃーに あいと かいた", "Ai to kaita", "He wrote 愛 on a CD."),
 ]
 EXPECTED = [(row[0].replace("\n", "") + "。", row[3]) for row in BILINGUAL]
@@ -137,6 +189,22 @@ def test_overlapping_bilingual_cues_keep_their_own_source(read):
     assert [line.source for line in read(file).lines] == ["行く。", "待って！ 帰るの？"]
 
 
+def test_a_source_row_may_be_mostly_in_latin_letters(read):
+    file = srt(timed(["行く\nI go.", "The Long Way Home だよ\nHe means the film."]))
+    assert pairs(read(file))[1] == ("The Long Way Home だよ。", "He means the film.")
+
+
+def test_a_row_of_pinyin_is_not_english(read):
+    file = srt(timed(["他喝茶\nTā hē chá\nHe drinks tea.", "你呢\nnǐ ne\nAnd you?"]))
+    assert pairs(read(file, language=None)) == [("他喝茶", "He drinks tea."), ("你呢", "And you?")]
+
+
+def test_chinese_turns_need_no_stop_between_them(read):
+    files = srt(timed(["-你去吗 -我去", "北京 - 上海"])), srt(timed(["- Going?\n- I am.", "A."]))
+    sources = [line.source for line in read(*files, language=None).lines]
+    assert sources == ["你去吗", "我去", "北京 - 上海"]
+
+
 def test_a_second_row_of_kana_is_speech_in_an_ordinary_file(read):
     source = srt(timed(["東京\nいくよ", "雨が\nふる", "家に\n帰る"]))
     assert read(source, srt(timed(["A.", "B.", "C."]))).lines[0].source == "東京 いくよ。"
@@ -151,6 +219,12 @@ def test_a_file_in_one_language_is_not_enough(read, texts, lacking):
 OTHERS = [
     ("Chinese", "（小明）你们好\n我回来了（笑声）", "你们好，我回来了", "小明"),
     ("Korean", "(민수) 나 왔어\n[한숨]", "나 왔어", "민수"),
+    ("Chinese", "[门铃响] 他说：回来了", "他说：回来了", None),
+    ("Chinese", "（小明的心声）这样吧", "这样吧", "小明"),
+    ("Korean", "[문이 열린다] 나 왔어", "나 왔어", None),
+    ("Korean", "[린다] [웃으며] 나 왔어", "나 왔어", "린다"),
+    ("Korean", "(민수의 목소리) 나 왔어", "나 왔어", "민수"),
+    ("Korean", "김 과장: 나 왔어", "나 왔어", "김 과장"),
     ("Korean", "민수: 나\n왔어", "나 왔어", "민수"),
 ]
 

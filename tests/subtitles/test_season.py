@@ -27,6 +27,7 @@ from pronoun_repair.subtitles.season import document_id, match_files
         {"x/Film.sometool.en.srt": "x/Film.ja.srt", "x/Film.2.en.srt": None},
         {"x/Film.srt": "x/Film.ja.srt"},
         {"x/Film.ja.en.srt": "x/Film.ja.srt"},
+        {"x/1.srt": "x/1.Jpn.srt", "x/2.en.synced.srt": "x/2.ja.whisperx.srt", None: "x/2.srt"},
         # Numbers that are not the episode's.
         {"en/Show 03 (BD 1080p FLAC 2.0).ass": "ja/第3話.srt", None: "ja/第2話.srt"},
         {"en/Show.03.1080p.AAC.5.1.H.264.10-bit.srt": "ja/第3話.srt", None: "ja/第1話.srt"},
@@ -38,11 +39,31 @@ from pronoun_repair.subtitles.season import document_id, match_files
         {"en/Show 10 Room 12.srt": "ja/10.srt", "en/Show 12 Home.srt": "ja/12.srt"},
         {"en/Unit 86 11.srt": "ja/部隊86 11.srt", "en/Unit 86 12.srt": "ja/部隊86 12.srt"},
         {"en/Show 10 Room 12.srt": None, None: "ja/12.srt"},
+        {"en/Show - 01.srt": "ja/番組 #01 3回目のキス.srt", "en/Show - 03.srt": None},
+        {"en/Show - OVA 2.srt": None, "en/Show - 02.srt": "ja/第2話.srt"},
+        {"en/Show - 1003.srt": "ja/第1003話.srt", "en/Show - 2020.srt": None},
+        {"en/S01E03.srt": None, "en/Show 2nd Season - 03.srt": "ja/第2期 第3話.srt"},
         # Other source languages.
         {"x/ep1.en.srt": "x/ep1.zh-Hans.srt", "x/ep2.en.srt": "x/ep2.kor.srt"},
         {"en/E03.srt": "ja/2分之1 第3集.chs.ass", "en/E04.srt": "ja/1박 4화.ko.srt"},
+        *(
+            {"x/ep1.en.srt": f"x/ep1{tag}.srt", None: "x/ep1.fr.srt"}
+            for tag in (
+                ".zh",
+                ".chs",
+                ".zh_TW",
+                ".sc",
+                "[CHT]",
+                ".简体",
+                ".ko-KR",
+                ".Kor",
+                ".한국어",
+            )
+        ),
+        {"en/S02E03.srt": "ja/第二季 第3集.srt", "en/S01E03.srt": "ja/시즌1 3화.srt"},
         # Bilingual files.
         {"x/1.srt": "x/1.srt", "x/2.srt": "x/2.srt"},
+        {"x/1.简英.ass": "x/1.简英.ass", "x/2.ko.en.srt": "x/2.ko.en.srt"},
         {"x/1.chs&eng.ass": "x/1.chs&eng.ass", "x/2.en.srt": "x/2.ja.srt"},
     ],
 )

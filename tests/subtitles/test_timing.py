@@ -83,7 +83,7 @@ def test_a_stretch_that_matches_nothing_has_no_source():
 
 @pytest.mark.parametrize("seed", range(8))
 def test_another_episode_does_not_pair(seed):
-    assert align(scene(seed, 200), scene(seed + 9, 200), None).share == 0
+    assert not any(align(scene(seed, 200), scene(seed + 9, 200), None).links)
 
 
 @pytest.mark.parametrize("offset", [0, 62_000])
@@ -134,10 +134,17 @@ def test_a_stray_time_changes_nothing_else():
     assert align(source, [*source, stray], None).links == [*in_order(60), ()]
 
 
-def test_a_crowd_of_cues_pairs_by_order_or_not_at_all():
+def test_overlapping_cues_pair_with_those_that_have_their_times():
     crowd = [Cue(100 * n, 3_000_000 + 100 * n, 0, "") for n in range(300)]
     assert align(crowd, crowd, None).links == in_order(300)
-    assert align(crowd, crowd[1:], None).share == 0
+    assert align(crowd, crowd[1:], None).links == in_order(300, 1)
+    assert align(crowd[:3], crowd[:3], 0).links == in_order(3)
+
+
+def test_a_crowd_at_one_time_pairs_by_order_or_not_at_all():
+    crowd = [Cue(1000, 5000, n, "") for n in range(300)]
+    assert align(crowd, crowd, None).links == in_order(300)
+    assert not any(align(crowd, crowd[1:], None).links)
 
 
 def test_a_recording_of_two_days_pairs():
