@@ -36,7 +36,7 @@ def write_spliced(
                 continue
             for start in range(position, record.offsets[0], _COPY_BYTES):
                 file.write(original.read(min(_COPY_BYTES, record.offsets[0] - start)))
-            old, new = record.raw, format.rewritten(record.raw, column, repaired)
+            old, new = record.raw, format.rewritten(record, column, repaired)
             data = original.read(len(old.encode(text.encoding)))
             position = record.offsets[0] + len(data)
             if data == old.encode(text.encoding):

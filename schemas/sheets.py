@@ -12,8 +12,12 @@ from .errors import InputError
 # The header is looked for in this many lines.
 TITLE_LINES = 100
 
+# What stands before a line where files were joined end to end: an end-of-file mark and a BOM.
+SEAM = "\x1a\ufeff"
+QUOTED = r'"(?:[^"]|"")*+"'
+SEP_LINE = re.compile(r'"?sep=(.)"?\W*', re.IGNORECASE)
+
 _DELIMITERS = ",\t;|"
-_SEP_LINE = re.compile(r'"?sep=(.)"?\W*', re.IGNORECASE)
 
 # The default refuses a cell of 128 KB, and can only be raised for the whole process.
 csv.field_size_limit(max(csv.field_size_limit(), 1 << 24))
@@ -40,7 +44,7 @@ def find_header(
     lines: Sequence[str], names: Collection[str], is_header: Callable[[list[str]], bool]
 ) -> tuple[Row, Dialect] | None:
     """The first row that `is_header`, once its cells are `respelled` as `names`."""
-    stated = _SEP_LINE.fullmatch(lines[0]) if lines else None
+    stated = SEP_LINE.fullmatch(lines[0]) if lines else None
     for start in range(min(len(lines), TITLE_LINES)):
         for delimiter in (stated[1] if stated else "") + _DELIMITERS:
             reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
@@ -70,12 +74,17 @@ def read_rows(lines: Iterable[str], dialect: Dialect, name: str, line: int = 1) 
     """Every row, also the empty ones. `lines` keep their ends, and the first is number `line`."""
     if not dialect.quoted:
         for number, raw in enumerate(lines, line):
-            yield Row(number, raw, raw.rstrip("\r\n").split(dialect.delimiter))
+            yield Row(number, raw, raw.lstrip(SEAM).rstrip("\r\n").split(dialect.delimiter))
         return
 
     taken: list[str] = []
+
+    def take(raw: str) -> str:
+        taken.append(raw)
+        return raw if len(taken) > 1 else raw.lstrip(SEAM)
+
     reader = csv.reader(
-        (taken.append(raw) or raw for raw in lines),
+        map(take, lines),
         delimiter=dialect.delimiter,
         skipinitialspace=dialect.spaced,
         # Spaces may also follow a closing quote, which a strict reader refuses.
@@ -84,8 +93,12 @@ def read_rows(lines: Iterable[str], dialect: Dialect, name: str, line: int = 1) 
     try:
         for cells in reader:
             raw = "".join(taken)
-            if dialect.spaced and len(taken) > 1 and raw.count('"') % 2:
-                raise csv.Error
+            if dialect.spaced and '"' in raw:
+                # The lenient reader drops the quotes of a cell such as `"Yes" he said`.
+                spans = cell_spans(raw, dialect)
+                if raw[spans[-1][1] :].strip():
+                    raise csv.Error
+                cells = [_unquoted(raw[start:end]) for start, end in spans]
             yield Row(line, raw, cells)
             line += len(taken)
             taken.clear()
@@ -96,9 +109,33 @@ def read_rows(lines: Iterable[str], dialect: Dialect, name: str, line: int = 1) 
         ) from error
 
 
+def cell_spans(raw: str, dialect: Dialect) -> list[tuple[int, int]]:
+    """Where each cell of a row lies, with its quotes and without its padding."""
+    delimiter, padding = re.escape(dialect.delimiter), " *" * dialect.spaced
+    end = rf"{padding}(?:({delimiter})|(?=[\r\n]*\Z))"
+    cell = rf"{QUOTED}|[^{delimiter}\r\n]*?" if dialect.quoted else f"[^{delimiter}]*?"
+    pattern = re.compile(f"(?>{padding})({cell}){end}")
+    position = len(raw) - len(raw.lstrip(SEAM))
+    spans = []
+    while match := pattern.match(raw, position):
+        spans.append(match.span(1))
+        if not match[2]:
+            return spans
+        position = match.end()
+    return [*spans, (position, position)]
+
+
+def is_enclosed(cell: str) -> bool:
+    return bool(re.fullmatch(QUOTED, cell))
+
+
+def _unquoted(cell: str) -> str:
+    return cell[1:-1].replace('""', '"') if is_enclosed(cell) else cell
+
+
 class QuoteError(InputError):
     """The quotes of a row are not those of CSV."""
 
 
 def is_empty(row: Row) -> bool:
-    return not "".join(row.cells).strip().strip("\x1a")
+    return not "".join(row.cells).strip().strip(SEAM)

@@ -8,6 +8,7 @@ from typing import Literal
 import pyarrow as pa
 
 from ...schemas.columns import Reading
+from ...schemas.sheets import SEAM
 from .text import Record, Text, UnfitError, open_text
 
 
@@ -37,7 +38,8 @@ class Aligned:
                     raise self._unequal()
                 continue
             _, starts, raws = zip(*lines, strict=True)
-            values = {name: raw.rstrip("\r\n") for name, raw in zip(self.files, raws, strict=True)}
+            texts = (raw.lstrip(SEAM).rstrip("\r\n") for raw in raws)
+            values = dict(zip(self.files, texts, strict=True))
             if self.ids:
                 name, index = self.ids
                 values[name] = values[name].split("\t")[: index + 1][-1]
@@ -51,8 +53,8 @@ class Aligned:
         names = dict.fromkeys([*names, others[0], translation, *others])
         return pa.schema([(name, pa.string()) for name in names])
 
-    def rewritten(self, raw: str, column: str, value: str) -> str:
-        return value + raw[len(raw.rstrip("\r\n")) :]
+    def rewritten(self, record: Record, column: str, value: str) -> str:
+        return record.raw.replace(record.values[column], value, 1)
 
     def _unequal(self) -> UnfitError:
         counts = [f"{sum(1 for _ in text.lines()):,} in {text.path}" for text in self.texts]

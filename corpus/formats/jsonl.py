@@ -12,7 +12,7 @@ from typing import Any, Literal
 import pyarrow as pa
 
 from ...schemas.errors import InputError
-from ...schemas.sheets import respelled
+from ...schemas.sheets import SEAM, respelled
 from .fields import holder
 from .text import Record, Text
 
@@ -43,8 +43,8 @@ class JsonLines:
     def records(self, offsets: Sequence[int] | None = None) -> Iterator[Record]:
         names = tuple(self.names)
         for line, offset, raw in self.text.numbered(offsets[0] if offsets else None):
-            if raw.strip().strip("\x1a"):
-                row = self._parsed(raw, line)
+            if raw.lstrip(SEAM).strip():
+                row = self._parsed(raw.lstrip(SEAM), line)
                 keys = _keys(tuple(row), names)
                 yield Record((offset,), raw, dict(zip(keys, row.values(), strict=True)))
 
@@ -55,9 +55,10 @@ class JsonLines:
                 columns[key].add(value)
         return pa.schema([(key, shape.type(key in self.names)) for key, shape in columns.items()])
 
-    def rewritten(self, raw: str, column: str, value: str) -> str:
+    def rewritten(self, record: Record, column: str, value: str) -> str:
         """The line with another string in one place. What the two share keeps its escapes."""
-        spans = _spans(raw, 0)
+        raw = record.raw
+        spans, escapes = _spans(raw, raw.index("{")), raw.lstrip(SEAM).isascii()
         spans = dict(zip(_keys(tuple(spans), tuple(self.names)), spans.values(), strict=True))
         outer = holder(column, spans)
         start, end = spans[outer]
@@ -67,7 +68,7 @@ class JsonLines:
         pieces = [
             "".join(spelled[a:b])
             if tag == "equal"
-            else json.dumps(value[c:d], ensure_ascii=raw.isascii())[1:-1]
+            else json.dumps(value[c:d], ensure_ascii=escapes)[1:-1]
             for tag, a, b, c, d in SequenceMatcher(None, old, value).get_opcodes()
         ]
         return raw[: start + 1] + "".join(pieces) + raw[end - 1 :]

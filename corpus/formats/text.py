@@ -27,7 +27,8 @@ class UnfitError(InputError):
 class Record(NamedTuple):
     """One row of an input."""
 
-    # Where it starts in each of the input's files, the one with the translation first.
+    # Where it starts in each of the input's files, the one with the translation first, and
+    # any other place that a reader needs in order to start here.
     offsets: tuple[int, ...]
     # As that file has it, with its line end.
     raw: str

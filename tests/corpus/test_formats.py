@@ -81,6 +81,15 @@ SAVINGS = {
     "titled.csv": '5" reels; source and translation\n,,,\n\n' + CSV,
     "gaps.csv": sheet([["", *row, "", ""] for row in [HEADER, [""] * 4, *CELLS, [" "] * 4]]) + "\n",
     "joined.csv": sheet([HEADER, CELLS[0], HEADER, *CELLS[1:]]),
+    "joined-boms.csv": "".join(
+        "\ufeff" + sheet([HEADER, row], quoting=csv.QUOTE_ALL) + "\x1a" for row in CELLS
+    ),
+    "joined-orders.csv": sheet([HEADER, CELLS[0], HEADER[::-1], CELLS[1][::-1], HEADER, CELLS[2]]),
+    "joined-spellings.tsv": PLAIN_TSV.replace("NA", "\ufeffDoc ID\tSeq\tSource\tTRANSLATION\t\nNA"),
+    "joined-stated.csv": "".join(
+        "\ufeffsep=;\n" + sheet([HEADER, r], delimiter=";") for r in CELLS
+    ),
+    "joined.jsonl": JSONL.replace("{", "\ufeff{"),
     "japanese.csv": CSV.encode("cp932"),
     "euc.csv": CSV.encode("euc-jp"),
     "jis.csv": CSV.encode("iso-2022-jp"),
@@ -165,12 +174,65 @@ def test_quotes_in_a_tsv(saved, read, guessed):
         assert source.content_fingerprint(other) != source.content_fingerprint(file)
 
 
+@pytest.mark.parametrize("end", ["", "\t", "\t\t\t"])
+def test_a_quotation_over_tsv_rows_of_any_length(end):
+    lines = ['"He was born.', "He lived.", 'He died."', "The end."]
+    data = "source\ttranslation\tnote\n" + "".join(f"あ\t{line}{end}\n" for line in lines)
+    assert [row["translation"] for row in rows_of(opened(save("a.tsv", data))[0])] == lines
+
+
+@pytest.mark.parametrize(
+    ("saved", "read"),
+    [
+        ('"Yes" he said.', '"Yes" he said.'),
+        ('"Yes" he said "no"  ', '"Yes" he said "no"'),
+        ('"Yes, he said." ', "Yes, he said."),
+        ('"""Yes"" he\nsaid."', '"Yes" he\nsaid.'),
+    ],
+)
+def test_a_quote_after_a_comma_and_a_space(saved, read):
+    data = f'note, source, translation\n"a" b, あ, {saved}\n'
+    file, *_ = opened(save("a.csv", data))
+    assert rows_of(file) == [{"note": '"a" b', "source": "あ", "translation": read}]
+    out = io.BytesIO()
+    write_spliced(out, file.text.format, "translation", [read.replace("he", "she")])
+    assert out.getvalue().decode() == data.replace("he", "she")
+
+
+def test_a_worker_that_starts_after_a_second_header_follows_it(monkeypatch):
+    monkeypatch.setattr(reader, "_STEP_ROWS", 2)
+    file, *_ = opened(save("a.csv", CSV + sheet(row[::-1] for row in [HEADER, *CELLS])))
+    assert rows_of(file, [range(4, 6)]) == ROWS[1:]
+
+
+def test_language_codes_in_a_row_are_not_a_header():
+    save("a.csv", "from,to,ja,en\nja,en,あ,Ah\nja,en,OK,OK\n")
+    assert opened("a.csv", columns={"source": "ja", "translation": "en"})[0].rows == 2
+
+
+def test_joined_aligned_files():
+    save("a.ja", "\ufeffあ\n" * 2)
+    save("a.ids", "\ufeff7\n" * 2)
+    file, *_ = opened(save("a.en", "\ufeffHe\n" * 2), "a.ja", "a.ids")
+    assert rows_of(file) == [{"doc_id": "7", "source": "あ", "translation": "He"}] * 2
+    out = io.BytesIO()
+    write_spliced(out, file.text.format, "translation", ["She"] * 2)
+    assert out.getvalue().decode() == "\ufeffShe\n" * 2
+
+
 @pytest.mark.parametrize(
     ("name", "data", "message"),
     [
         ("a.csv", CSV + "a,1,あ,Yes, he is.\n", "line 5: the row has 5 cells and the header has 4"),
         ("a.csv", "source,translation,note\nあ,Yes, he is.,\n", "line 2: the row has 4 cells"),
         ("a.csv", CSV + 'a,1,あ,"Open\na,2,い,No.\n', "line 5: a cell starts with a quote"),
+        ("a.csv", CSV + 'a,1,あ,"Go.\na,2,い,Now."\n', "line 5: a quote opens in this row"),
+        ("a.csv", 'source, translation\nあ, "Go.\nい, No.\n', "line 2: a cell starts with a quote"),
+        ("a.csv", 'source, translation\nあ, "Go," he said.\n', "line 2: the row has 3 cells"),
+        ("a.tsv", 'source\ttranslation\nあ\t"Go.\nい\nう\tNow."\n', "line 2: .*--tsv-quotes"),
+        ("a.csv", CSV + "source,translation\nあ,Ah\n", "line 5: a second header has other columns"),
+        ("a.csv", CSV + sheet(delimiter=";"), "line 5: a second header .* another separator"),
+        ("a.csv", CSV.rstrip() + "\ufeff" + CSV, "line 4: a second header follows the row"),
         ("a.csv", CSV + "a,n/a,あ,No.\n", "Row 4 of .* has 'n/a' in the column 'seq'"),
         ("a.csv", "Title\nja;en\nあ;Ah\n", "seems to be 'ja', 'en'.*--source-column and --transl"),
         ("a.csv", CSV.replace("doc_id", "source"), "2 columns named"),
