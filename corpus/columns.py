@@ -49,6 +49,20 @@ def check_columns(schemas: Mapping[str, pa.Schema], named: Mapping[str, str]) ->
     return columns
 
 
+def require_texts(path: str, schema: pa.Schema, columns: Columns) -> None:
+    """Refuses a file that, unlike the others, has no source or no translation."""
+    for role, name in ("source", columns.source), ("translation", columns.translation):
+        _require(path, with_fields(schema), name, role)
+
+
+def _require(path: str, schema: pa.Schema, name: str, role: str) -> None:
+    if name not in schema.names:
+        raise InputError(
+            f"{path} has no column {name!r}. Its columns are "
+            f"{listed(list(map(repr, schema.names)), 20)}. Name the right one with {_flag(role)}."
+        )
+
+
 def _resolve(path: str, schema: pa.Schema, named: Mapping[str, str]) -> Columns:
     if not schema.names:
         raise InputError(f"{path} is empty: it has no rows and no columns. Write or copy it again.")
@@ -59,12 +73,7 @@ def _resolve(path: str, schema: pa.Schema, named: Mapping[str, str]) -> Columns:
     for role, default in asdict(Columns()).items():
         name = named.get(role, default)
         if role in named or role in ("source", "translation"):
-            if name not in schema.names:
-                raise InputError(
-                    f"{path} has no column {name!r}. Its columns are "
-                    f"{listed(list(map(repr, schema.names)), 20)}. "
-                    f"Name the right one with {_flag(role)}."
-                )
+            _require(path, schema, name, role)
         elif name not in schema.names or name in named.values():
             name = None
         found[role] = name

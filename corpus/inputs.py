@@ -50,7 +50,8 @@ class Inputs:
             yield f"note: Passing over {listed(self.ignored)}. To read such a file, name it."
         if columns.source != self.reading.names["source"]:
             yield f"note: Reading {columns.source} as source, {columns.translation} as translation."
-        notes = list(dict.fromkeys(note for file in files if file.text for note in file.text.notes))
+        texts = (file.text for file in files if file.text)
+        notes = list(dict.fromkeys(note for text in texts for note in text.notes(columns.doc_id)))
         yield from notes[:_MOST_NOTES]
         if rest := notes[_MOST_NOTES:]:
             yield f"note: ... and {len(rest):,} more like these."

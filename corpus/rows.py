@@ -18,9 +18,9 @@ from ..schemas.records import Line
 from . import storage
 from .compute import pc
 from .formats.fields import column, holder
-from .formats.order import seq_number
 from .formats.reader import FORMAT_KEY, TextInput, open_input
 from .formats.text import UnfitError
+from .seq import FILE_ORDER, seq_number
 
 _BATCH_ROWS = 4096
 _BUFFER_BYTES = 1 << 20
@@ -42,6 +42,8 @@ class InputFile:
     text: TextInput | None = field(default=None, compare=False)
     # Whether its rows came from a text file, which also holds for the shard of one.
     from_text: bool = False
+    # How to read its seq, where that is not the usual way. See seq.py.
+    seq_notation: str | None = None
 
     @property
     def paths(self) -> list[str]:
@@ -97,7 +99,7 @@ def content_fingerprint(file: InputFile) -> str:
         own, *others = map(storage.checksum, file.paths)
     if file.text is None:
         return own
-    rest = repr((others, file.text.format.choices, file.text.schema.names))
+    rest = repr((others, file.text.format.choices))
     return f"{own} {hashlib.sha256(rest.encode()).hexdigest()[:16]}"
 
 
@@ -157,7 +159,7 @@ def read_rows(file: InputFile, columns: Columns, ranges: Iterable[range]) -> dic
     for start, batch in read_batches(file, names, ranges):
         values = zip(
             doc_ids(file, batch, columns).to_pylist(),
-            seqs(batch, columns).to_pylist(),
+            seqs(batch, columns, file.seq_notation).to_pylist(),
             *(_as_bytes(batch, name).to_pylist() for name in roles[2:4]),
             _labels(file, batch, columns.speaker).to_pylist(),
             strict=True,
@@ -175,16 +177,15 @@ def doc_ids(file: InputFile, batch: pa.RecordBatch, columns: Columns) -> pa.Arra
     return _labels(file, batch, columns.doc_id)
 
 
-def seqs(batch: pa.RecordBatch, columns: Columns) -> pa.Array:
+def seqs(batch: pa.RecordBatch, columns: Columns, notation: str | None = None) -> pa.Array:
     """Numbers to order lines by, before file and row. A missing one is the largest there is."""
     if columns.seq is None:
         return pa.repeat(0, len(batch))
     values = _decoded(batch[columns.seq])
-    if values.type in (pa.string(), pa.large_string(), pa.string_view()):
-        texts = _as_bytes(batch, columns.seq).to_pylist()
-        values = _decoded(
-            pa.array([seq_number(label(text), columns.seq) for text in texts], pa.float64())
-        )
+    if notation == FILE_ORDER:
+        values = pa.nulls(len(values), values.type)
+    if (texts := seq_texts(values)) is not None:
+        values = _decoded(pa.array([seq_number(text, notation) for text in texts], pa.float64()))
     if pa.types.is_floating(values.type) or pa.types.is_decimal(values.type):
         return values.cast(pa.float64(), safe=False).fill_null(float("inf"))
     if pa.types.is_temporal(values.type):
@@ -192,6 +193,14 @@ def seqs(batch: pa.RecordBatch, columns: Columns) -> pa.Array:
     if values.type != pa.uint64():
         values = values.cast(pa.int64())
     return values.fill_null(2**64 - 1 if values.type == pa.uint64() else 2**63 - 1)
+
+
+def seq_texts(values: pa.Array) -> list[str | None] | None:
+    """None unless the values are text."""
+    values = _decoded(values)
+    if values.type not in (pa.string(), pa.large_string(), pa.string_view()):
+        return None
+    return list(map(label, values.cast(pa.large_string()).view(pa.large_binary()).to_pylist()))
 
 
 def _decoded(values: pa.Array) -> pa.Array:

@@ -1,10 +1,11 @@
-"""Keeps a pack from a source in another language, where it would go by the English alone."""
+"""Keeps a judge from a source that it can't read, where it would go by the English alone."""
 
 import re
 from collections.abc import Iterable
 
 from ..schemas.errors import InputError
 from ..schemas.records import Excerpt
+from .garbled import check_legible, damage
 from .languages import LANGUAGES, SOURCE_LETTER, language_of
 
 # Fewer may be only names and codes.
@@ -13,6 +14,8 @@ _ENOUGH_LETTERS = 80
 
 def check_source(texts: Iterable[str | None], expected: str | None, name: str) -> None:
     """Refuses a sample of the source called `name` unless it may be in the language `expected`."""
+    texts = list(texts)
+    check_legible(texts, name)
     language = LANGUAGES.get(expected or "")
     if language is None:
         return
@@ -38,3 +41,9 @@ def stray_lines(excerpt: Excerpt, indices: Iterable[int], expected: str | None) 
         if found not in (language, None):
             stray.add(index)
     return stray
+
+
+def garbled_lines(excerpt: Excerpt, indices: Iterable[int]) -> set[int]:
+    """Those of these lines whose source is garbled, as when one of several joined files was."""
+    lines = excerpt.with_context
+    return {index for index in indices if damage(lines[index].source or "")}

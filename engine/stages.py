@@ -23,7 +23,7 @@ from .judges.protocol import EditPolicy, Judge, Judgement
 from .packs.code import EDITING, code_digest
 from .packs.pack import Pack, file_digest
 from .packs.spacy_model import ensure_parser
-from .source_check import check_source, stray_lines
+from .source_check import check_source, garbled_lines, stray_lines
 
 if TYPE_CHECKING:
     from .editing.editor import Editor
@@ -65,9 +65,11 @@ class Engine:
         if stray and not self._met_stray_line:
             self._met_stray_line = True
             notify("Lines in another language than the pack's are skipped. --judge reads any.")
-        skipped = judgement.skipped | dict.fromkeys(stray, "other_language")
+        unread = dict.fromkeys(stray, "other_language")
+        unread |= dict.fromkeys(garbled_lines(excerpt, judgement.verdicts), "garbled")
+        skipped = judgement.skipped | unread
         verdicts = [
-            [] if index in stray else judgement.verdicts.get(index, [])
+            [] if index in unread else judgement.verdicts.get(index, [])
             for index in range(len(excerpt.with_context))
         ]
         with self._editing:

@@ -9,7 +9,9 @@ from .persons import Person, Role
 # A longer source or translation passes through with the skip reason "too_long".
 MAX_LINE_CHARS = 2000
 
-SkipReason = Literal["null", "empty", "too_long", "error", "other_language", "unanswered"]
+SkipReason = Literal[
+    "null", "empty", "too_long", "error", "other_language", "garbled", "unanswered"
+]
 
 FLAGGED = "flagged"
 

@@ -96,6 +96,8 @@ class Footer(_Stored):
     input: str
     input_fingerprint: str
     counts: Counts
+    # How its seq was read, where that was not the usual way.
+    seq_notation: str | None = None
 
 
 class Failure(BaseModel):

@@ -55,10 +55,7 @@ def shard_fingerprints(
     ingredients = _ingredients(config)
     readers = ingredients.pop(f"the {_MODEL_PARTS['readers']}", None)
     common = digest(FORMAT_VERSION, UNIT_LINES, ingredients, cast.digest(None))
-    own = [
-        digest(scan.file.name, scan.file.rows, scan.content, scan.file.text and readers)
-        for scan in scans
-    ]
+    own = [_identity(scan, readers) for scan in scans]
     sharers = {files for file in layout.files for files in file.sharers}
     shared = {files: digest([own[index] for index in files]) for files in sharers}
     named = pa.array([doc_id.encode() for doc_id in _named_ids(cast)], pa.large_binary())
@@ -75,6 +72,13 @@ def shard_fingerprints(
         neighbours = sorted(shared[files] for files in file.sharers)
         fingerprints.append(digest(common, identity, neighbours, people))
     return fingerprints
+
+
+def _identity(scan: FileScan, readers: str | None) -> str:
+    """Other files may decide a text file's columns, and how any file's seq is read."""
+    file = scan.file
+    text = file.text and (readers, [str(field) for field in file.text.schema])
+    return digest(file.name, file.rows, scan.content, text, file.seq_notation)
 
 
 def _named_ids(cast: Cast) -> list[str]:

@@ -89,10 +89,10 @@ def lay_out(scans: Sequence[FileScan], ids_are_global: bool) -> Layout:
 def _in_order(pieces: pa.Table | None) -> NDArray[np.bool_]:
     if pieces is None:
         return np.empty(0, bool)
-    start, stop, rows, unordered = (
-        pieces[name].to_numpy() for name in ("start", "stop", "rows", "unordered")
+    start, stop, rows, steps_back = (
+        pieces[name].to_numpy() for name in ("start", "stop", "rows", "steps_back")
     )
-    return (stop - start == rows) & ~unordered
+    return (stop - start == rows) & (steps_back == 0)
 
 
 def _shared_documents(scans: Sequence[FileScan]) -> Iterator[list[dict[str, Any]]]:

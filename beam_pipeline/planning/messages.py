@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ...corpus.inputs import Inputs
+from ...corpus.seq import FILE_ORDER
 from ...schemas.messages import counted, listed
 from ...schemas.run_folder import Footer
+from .file_scan import FileScan
 from .plan import Plan
 from .scan import CorpusScan
 
@@ -31,6 +33,29 @@ def input_notes(found: Inputs, corpus: CorpusScan) -> Iterator[str]:
             f"seq values, such as {doc_id!r} in {one.name} and {other.name}. Their lines are "
             "merged by seq. If ids start afresh in each file, give --doc-scope file."
         )
+    yield from _order_notes(corpus.scans)
+
+
+def _order_notes(scans: Sequence[FileScan]) -> Iterator[str]:
+    cure = "If a column tells its episodes apart, name it with --doc-id-column."
+    if places := [_place(scan, scan.restart_row) for scan in scans if scan.restart_row]:
+        yield (
+            f"warning: The seq starts again within a document at {listed(places)}, so the lines "
+            f"stay in file order. {cure}"
+        )
+    if places := [_place(scan, row) for scan in scans if (row := scan.first_step_back)]:
+        yield (
+            f"warning: The seq goes back within a document at {listed(places)}, so its lines are "
+            f"sorted by seq. {cure}"
+        )
+    for notation in sorted({scan.file.seq_notation or FILE_ORDER for scan in scans} - {FILE_ORDER}):
+        paths = [scan.file.path for scan in scans if scan.file.seq_notation == notation]
+        meaning = "dotted, with 1.10 after 1.9" if notation == "dotted" else notation
+        yield f"note: Reading the seq of {listed(paths)} as {meaning}."
+
+
+def _place(scan: FileScan, row: int) -> str:
+    return f"row {row:,} of {scan.file.path}"
 
 
 def plan_notes(
@@ -61,7 +86,7 @@ def plan_notes(
         elif name in sharing:
             reason = "a file that shares a document changed, or an earlier run's options did"
         else:
-            reason = "made with other options, or with a file that is gone"
+            reason = "made with other options, or beside other files"
         reasons.setdefault(reason, []).append(name)
     for reason, names in reasons.items():
         lines = counted(sum(plan.targets[name].file.rows for name in names), "line")

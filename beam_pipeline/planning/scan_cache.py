@@ -5,7 +5,7 @@ It is only a cache. One that is missing, damaged or from another release is made
 
 import io
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import version
 
@@ -17,11 +17,12 @@ from ...corpus import storage
 from ...corpus.inputs import Inputs
 from ...corpus.rows import InputFile, UnreadableError
 from ...corpus.run_folder.folder import INDEX, RunFolder
+from ...corpus.seq import SeqClues
 from ...schemas.columns import Columns
 from ...schemas.run_folder import FORMAT_VERSION
 from .file_scan import FileScan, scan_file
 
-_DESCRIPTION = TypeAdapter(tuple[InputFile, Columns, str])
+_DESCRIPTION = TypeAdapter(tuple[InputFile, Columns, str, SeqClues])
 _SCHEMA = pa.schema(
     dict.fromkeys(["name", "key"], pa.string())
     | dict.fromkeys(["description", "schema", "pieces"], pa.large_binary()),
@@ -51,7 +52,9 @@ class ScanCache:
     def open(self, name: str) -> tuple[InputFile, pa.Schema]:
         key = self._key(name)
         if (entry := self._entries.get(name)) and entry.key == key:
+            # The scan may have had the columns of other files too.
             file, schema = entry.scan.file, entry.schema
+            file = replace(file, text=file.text and file.text.with_schema(schema))
         else:
             self._entries.pop(name, None)
             file, schema = self._found.open(name)
@@ -59,9 +62,13 @@ class ScanCache:
         return file, schema
 
     def scan(self, file: InputFile, columns: Columns) -> FileScan:
-        """`file` is what `open` gave, or its first rows."""
+        """`file` is what `open` gave, or its first rows, perhaps with more columns."""
         entry = self._entries.get(file.name)
-        if entry and entry.columns == columns and entry.scan.file == file:
+        if entry and (entry.columns, entry.scan.file, entry.scan.file.text) == (
+            columns,
+            file,
+            file.text,
+        ):
             return entry.scan
         result = scan_file(file, columns)
         key, whole, schema = self._opened[file.name]
@@ -101,7 +108,9 @@ def _row(entry: _Entry) -> dict[str, str | bytes | None]:
     return {
         "name": file.name,
         "key": entry.key,
-        "description": _DESCRIPTION.dump_json((file, entry.columns, entry.scan.content)),
+        "description": _DESCRIPTION.dump_json(
+            (file, entry.columns, entry.scan.content, entry.scan.clues)
+        ),
         "schema": entry.schema.serialize().to_pybytes(),
         "pieces": pieces and pieces.getvalue(),
     }
@@ -115,8 +124,8 @@ def _parsed(data: bytes) -> dict[str, _Entry]:
     entries = {}
     for batch in parquet.iter_batches(256, use_threads=False):
         for row in batch.to_pylist():
-            file, columns, content = _DESCRIPTION.validate_json(row["description"])
+            file, columns, content, clues = _DESCRIPTION.validate_json(row["description"])
             pieces = row["pieces"] and pa.ipc.open_stream(row["pieces"]).read_all()
-            found = FileScan(file, content, pieces)
+            found = FileScan(file, content, pieces, clues)
             entries[row["name"]] = _Entry(row["key"], read_schema(row["schema"]), columns, found)
     return entries

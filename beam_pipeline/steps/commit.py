@@ -44,6 +44,7 @@ def _assemble(target: Target, plan: Plan) -> None:
         input=target.file.path,
         input_fingerprint=target.content,
         counts=Counts(),
+        seq_notation=target.file.seq_notation,
     )
     rows = _batches(target, plan, schema, footer.counts)
     write_shard(plan.folder, target.file.name, schema, rows, footer)

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
@@ -48,12 +47,12 @@ class JsonLines:
                 keys = _keys(tuple(row), names)
                 yield Record((offset,), raw, dict(zip(keys, row.values(), strict=True)))
 
-    def schema(self, records: Iterable[Record]) -> pa.Schema:
-        columns: dict[str, _Shape] = defaultdict(_Shape)
-        for record in records:
-            for key, value in record.values.items():
-                columns[key].add(value)
-        return pa.schema([(key, shape.type(key in self.names)) for key, shape in columns.items()])
+    def schema(self, shapes: Iterable["Shape"]) -> pa.Schema:
+        """The columns that hold the objects of all these files."""
+        common = Shape()
+        for shape in shapes:
+            common.merge(shape)
+        return pa.schema([(key, s.type(key in self.names)) for key, s in common.inner.items()])
 
     def rewritten(self, record: Record, column: str, value: str) -> str:
         """The line with another string in one place. What the two share keeps its escapes."""
@@ -120,42 +119,61 @@ def _spans(raw: str, position: int) -> dict[str, tuple[int, int]]:
 
 
 @dataclass
-class _Shape:
+class Shape:
     """All that was seen in one place of the objects.
 
     Arrow's own inference reads dates out of strings, and gives up where types clash.
     """
 
-    kinds: set[type] = field(default_factory=set)
+    # The names of Python's types, and "object" for what is too large to be columns.
+    kinds: set[str] = field(default_factory=set)
     # By key, and under "" for the items of a list.
-    inner: dict[str, "_Shape"] = field(default_factory=lambda: defaultdict(_Shape))
-    largest: int = 0
+    inner: dict[str, "Shape"] = field(default_factory=dict)
+    # Of the largest whole number.
+    bits: int = 0
 
     def add(self, value: Any, depth: int = 0) -> None:
         if value is None:
             return
-        self.kinds.add(kind := type(value))
+        self.kinds.add((kind := type(value)).__name__)
         if kind is int:
-            self.largest = max(self.largest, abs(value))
+            self.bits = max(self.bits, value.bit_length())
         elif kind is dict or kind is list:
             if depth > _MAX_DEPTH or len(self.inner) > _MAX_FIELDS:
-                self.kinds.add(object)
+                self.kinds.add("object")
                 return
             for key, item in value.items() if kind is dict else (("", item) for item in value):
-                self.inner[key].add(item, depth + 1)
+                self.at(key).add(item, depth + 1)
+
+    def at(self, key: str) -> "Shape":
+        return self.inner.get(key) or self.inner.setdefault(key, Shape())
+
+    def merge(self, other: "Shape") -> None:
+        self.kinds |= other.kinds
+        self.bits = max(self.bits, other.bits)
+        for key, shape in other.inner.items():
+            self.at(key).merge(shape)
 
     def type(self, has_role: bool = False) -> pa.DataType:
-        if self.kinds == {dict} and self.inner:
+        if self.kinds == {"dict"} and self.inner:
             return pa.struct([(key, shape.type()) for key, shape in self.inner.items()])
-        if self.kinds == {list}:
-            return pa.list_(self.inner[""].type())
-        if has_role and self.kinds & {dict, list}:
+        if self.kinds == {"list"}:
+            return pa.list_(self.inner.get("", Shape()).type())
+        if has_role and self.kinds & {"dict", "list"}:
             # JSON is not a line to repair. The check of the columns refuses this type.
             return pa.json_()
-        if self.kinds == {bool}:
+        if self.kinds == {"bool"}:
             return pa.bool_()
-        if self.kinds == {int} and self.largest < 2**63:
+        if self.kinds == {"int"} and self.bits <= 63:
             return pa.int64()
-        if self.kinds in ({float}, {int, float}) and self.largest <= 2**53:
+        if self.kinds in ({"float"}, {"int", "float"}) and self.bits <= 53:
             return pa.float64()
         return pa.string()
+
+
+def shape_of(records: Iterable[Record]) -> Shape:
+    shape = Shape()
+    for record in records:
+        for key, value in record.values.items():
+            shape.at(key).add(value)
+    return shape

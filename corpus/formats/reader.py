@@ -8,7 +8,7 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import islice
 
 import pyarrow as pa
@@ -19,14 +19,14 @@ from ...schemas.errors import InputError
 from ...schemas.messages import listed
 from ...schemas.sheets import TITLE_LINES, find_header, respelled
 from .aligned import Aligned, open_aligned
-from .jsonl import JsonLines, fitted
-from .order import seq_number
+from .jsonl import JsonLines, Shape, fitted, shape_of
 from .table import Table, header_with, open_table
 from .text import Record, Text, UnfitError, open_text
 
-# A shard's schema has its input's Format under this key, with the version.
+# A shard's schema has its input's Format under this key, with the version. Version 1 lacks
+# Table.roles, and its reader took some joined files and quotes for other rows than ours does.
 FORMAT_KEY = b"pronoun_repair.input"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Format = Table | JsonLines | Aligned
 
@@ -48,11 +48,22 @@ class TextInput:
     # The Record.offsets of every _STEP_ROWS-th row.
     index: list[tuple[int, ...]]
     packed_schema: str
-    notes: list[str]
+    # Of its own objects, if it is JSON Lines.
+    shape: Shape | None
+    rows_without_id: int
 
     @property
     def schema(self) -> pa.Schema:
         return pa.ipc.read_schema(pa.py_buffer(base64.b64decode(self.packed_schema)))
+
+    def with_schema(self, schema: pa.Schema) -> "TextInput":
+        packed = _packed(schema.with_metadata(self.schema.metadata))
+        return replace(self, packed_schema=packed)
+
+    def notes(self, doc_id: str | None) -> Iterator[str]:
+        """`doc_id` is the column that the run takes ids from."""
+        no_id = self.rows_without_id if doc_id in self.schema.names else 0
+        return _notes(self.format, no_id)
 
     def batches(
         self, names: Sequence[str] | None, ranges: Iterable[range]
@@ -81,8 +92,7 @@ def open_input(path: str, partners: Mapping[str, str], reading: Reading) -> Text
     """`partners` has, by role, the files that are line-aligned with this one."""
     format = open_aligned(path, partners, reading) if partners else _open_format(path, reading)
     index, first_rows, rows, no_id = [], [], 0, 0
-    doc_id, seq = reading.names["doc_id"], reading.names["seq"]
-    has_seq = "seq" in reading.columns or seq not in reading.columns.values()
+    doc_id = reading.names["doc_id"]
 
     def indexed() -> Iterator[Record]:
         nonlocal rows, no_id
@@ -92,16 +102,32 @@ def open_input(path: str, partners: Mapping[str, str], reading: Reading) -> Text
             if rows < _STEP_ROWS:
                 first_rows.append(record.values)
             rows += 1
-            no_id += not str(record.values.get(doc_id, "-")).strip()
-            if has_seq and isinstance(text := record.values.get(seq), str) and not text.isdecimal():
-                seq_number(text, seq, f"Row {rows:,} of {path}")
+            no_id += (value := record.values.get(doc_id)) is None or not str(value).strip()
             yield record
 
     stored = json.dumps({"format_version": FORMAT_VERSION, **asdict(format)})
-    schema = format.schema(indexed()).with_metadata({FORMAT_KEY: stored})
+    if isinstance(format, JsonLines):
+        shape = shape_of(indexed())
+        schema = format.schema([shape])
+    else:
+        shape, schema = None, format.schema(indexed())
     _check_languages(path, first_rows, reading)
-    packed = base64.b64encode(schema.serialize()).decode()
-    return TextInput(format, rows, index, packed, list(_notes(format, no_id)))
+    packed = _packed(schema.with_metadata({FORMAT_KEY: stored}))
+    return TextInput(format, rows, index, packed, shape, no_id)
+
+
+def with_common_columns(inputs: Sequence[TextInput]) -> list[TextInput]:
+    """Gives those that are JSON Lines the columns and types that they would have as one file."""
+    shapes = [text.shape for text in inputs if text.shape]
+    formats = (text.format for text in inputs if isinstance(text.format, JsonLines))
+    if len(shapes) < 2:
+        return list(inputs)
+    schema = next(formats).schema(shapes)
+    return [text.with_schema(schema) if text.shape else text for text in inputs]
+
+
+def _packed(schema: pa.Schema) -> str:
+    return base64.b64encode(schema.serialize()).decode()
 
 
 def holds_lines(path: str, reading: Reading) -> bool:
@@ -176,11 +202,6 @@ def _check_languages(path: str, rows: Sequence[Mapping[str, object]], reading: R
         [text for row in rows if isinstance(text := row.get(reading.names[role]), str) and text]
         for role in ("source", "translation")
     )
-    if 2 * sum(text.count("?") for text in sources) > max(sum(map(len, sources)), 10):
-        raise UnfitError(
-            f"The source lines of {path} are mostly question marks, since it was saved in an "
-            "encoding that has no Japanese. Save the original again as UTF-8."
-        )
     japanese = [
         sum(bool(SOURCE_LETTER.search(text)) for text in side) for side in (sources, translations)
     ]

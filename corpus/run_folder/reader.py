@@ -1,6 +1,7 @@
 """Opens the output of a run, for export, review and scoring."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import pyarrow as pa
 
@@ -45,7 +46,9 @@ class RunOutput:
         self.files: dict[str, InputFile] = {}
         self.schemas: dict[str, pa.Schema] = {}
         for name in sorted(names, key=natural_order):
-            self.files[name], self.schemas[name] = open_footer(folder.path(name), name)
+            file, self.schemas[name] = open_footer(folder.path(name), name)
+            notation = self.footers[name].seq_notation if is_run else None
+            self.files[name] = replace(file, seq_notation=notation)
 
     @property
     def counts(self) -> Counts:

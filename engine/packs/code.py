@@ -15,7 +15,8 @@ EDITING = (
     "engine/languages/*.toml",
     *(
         f"engine/{name}.py"
-        for name in "excerpts gender markup sentences slots source_check speech stages".split()
+        for name in """excerpts garbled gender markup sentences slots source_check speech
+        stages""".split()
     ),
     *(f"schemas/{name}.py" for name in "cells persons records settings".split()),
 )
@@ -30,7 +31,13 @@ PACK_JUDGE = (
 CHAT_JUDGE = tuple(
     f"engine/judges/chat/{name}.py" for name in "judge passages prompt request".split()
 )
-TEXT_READERS = ("corpus/formats/*.py", "corpus/rows.py", "schemas/decoding.py", "schemas/sheets.py")
+TEXT_READERS = (
+    "corpus/formats/*.py",
+    "corpus/rows.py",
+    "corpus/seq.py",
+    "schemas/decoding.py",
+    "schemas/sheets.py",
+)
 
 
 @cache

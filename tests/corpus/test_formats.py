@@ -233,11 +233,9 @@ def test_joined_aligned_files():
         ("a.csv", CSV + "source,translation\nあ,Ah\n", "line 5: a second header has other columns"),
         ("a.csv", CSV + sheet(delimiter=";"), "line 5: a second header .* another separator"),
         ("a.csv", CSV.rstrip() + "\ufeff" + CSV, "line 4: a second header follows the row"),
-        ("a.csv", CSV + "a,n/a,あ,No.\n", "Row 4 of .* has 'n/a' in the column 'seq'"),
         ("a.csv", "Title\nja;en\nあ;Ah\n", "seems to be 'ja', 'en'.*--source-column and --transl"),
         ("a.csv", CSV.replace("doc_id", "source"), "2 columns named"),
         ("a.csv", CSV.replace("source,translation", "translation,source"), "Swap the two"),
-        ("a.csv", CSV.encode("cp1252", "replace"), "mostly question marks"),
         ("a.csv", CSV.encode("utf-16")[:-1], "--encoding"),
         ("a.csv", CSV.encode() + b"a,4,\xff,No.\n", "line 5: .*--encoding"),
         ("a.csv.gz", gzip.compress(CSV.encode())[:-9], "cut short"),
@@ -279,21 +277,6 @@ def test_a_gzip_past_the_limit(monkeypatch):
     monkeypatch.setattr(text, "MAX_GZIP_BYTES", 10)
     with pytest.raises(InputError, match=r"over the limit.*Unpack it"):
         opened(save("a.csv.gz", gzip.compress(CSV.encode())))
-
-
-@pytest.mark.parametrize(
-    "ordered",
-    [
-        ["-1", "1.5", " 2", "１０", ""],
-        ["9:59", "10:00.5", "0:10:01,250", "1:00:00"],
-        ["2024-01-02", "2024-01-02 09:00", "2024-01-02T19:00+09:00"],
-    ],
-)
-def test_a_seq_that_is_text_orders_by_value(ordered):
-    save("a.csv", sheet([HEADER, *(["a", seq, "あ", "Ah"] for seq in ordered)]))
-    file, columns, _ = opened("a.csv")
-    seqs = [row.seq for row in source.read_rows(file, columns, [range(file.rows)]).values()]
-    assert seqs == sorted(set(seqs))
 
 
 def test_blank_and_padded_ids():
