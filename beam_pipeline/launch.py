@@ -109,6 +109,8 @@ def run_once(
     options = replace(options, settings=judging.with_cache(options.settings, folder))
     cast = read_cast(options.cast)
     footers = folder.check(inputs.paths)
+    damaged = folder.damaged(footers)
+    footers = {name: footer for name, footer in footers.items() if name not in damaged}
     scan_cache = ScanCache(folder, inputs)
     corpus = _scan(options, inputs, scan_cache, unsettled)
     notify(*messages.input_notes(inputs, corpus))
@@ -137,9 +139,11 @@ def run_once(
         _check_scattered(corpus, {name for group in plan.groups.values() for name in group.names})
 
     changed = changes(earlier, plan.config) if earlier else []
-    notify(*messages.plan_notes(corpus, plan, footers, changed, options.force))
+    listed_before = earlier.shards if earlier else {}
+    lost = {*damaged, *(name for name in listed_before if name not in footers)}
+    notify(*messages.plan_notes(corpus, plan, footers, lost, changed, options.force))
     attempted = {*plan.shard_fingerprints, *(failure.file for failure in corpus.failures)}
-    leftovers = [name for name in footers if name not in attempted]
+    leftovers = [name for name in (*footers, *damaged) if name not in attempted]
     # The shards of inputs beyond --limit are not pruned: those inputs still exist.
     pruned = [name for name in leftovers if options.prune and name not in inputs.paths]
     notify(*messages.leftover_notes(leftovers, pruned))
@@ -165,7 +169,7 @@ def run_once(
         delete_plans(folder)
         keep_decisions(folder, footers)
         outdated = [REPORT] * bool(plan.targets or pruned) + [PARTS] * options.force
-        for name in [SUCCESS, STATS, *outdated, *pruned]:
+        for name in [SUCCESS, STATS, *outdated, *pruned, *plan.targets.keys() & damaged]:
             folder.delete(name)
         folder.write(MANIFEST, Manifest(**dict(plan.config)).to_bytes())
         scan_cache.save()

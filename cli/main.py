@@ -19,7 +19,7 @@ from .commands import (
     train,
     wmt16,
 )
-from .terminal import notices_on_stderr, printable
+from .terminal import notices_on_stderr, printable, readers_may_leave
 
 # Each has `add_parser(subparsers)`, which sets `handler`: a function from the parsed arguments to
 # the exit status. One that also sets `unknown_options` receives there what it does not recognise.
@@ -42,6 +42,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Summaries quote users' text, which the terminal's encoding may lack.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    with readers_may_leave():
+        return _run_command(argv)
+
+
+def _run_command(argv: Sequence[str] | None) -> int:
     parser = argparse.ArgumentParser(
         prog="pronoun-repair",
         description="Repair the pronouns that machine translation guessed wrong.",

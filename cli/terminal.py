@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from ..schemas.messages import NOTICES
 
@@ -25,8 +25,7 @@ def printable(text: str) -> str:
 def show(*lines: str) -> None:
     """Prints part of a command's result."""
     for line in lines:
-        with _reader_may_leave(sys.stdout):
-            print(printable(line), flush=True)
+        print(printable(line), flush=True)
 
 
 def command_line(words: Sequence[object]) -> str:
@@ -42,16 +41,44 @@ def command_line(words: Sequence[object]) -> str:
 
 
 @contextmanager
-def _reader_may_leave(stream: TextIO) -> Iterator[None]:
-    """Lets the work go on unseen once a reader such as `head` has closed the pipe."""
+def readers_may_leave() -> Iterator[None]:
+    """Lets the work go on unseen once a reader such as `head` has closed stdout or stderr."""
+    streams = sys.stdout, sys.stderr
+    sys.stdout, sys.stderr = guarded = [stream and _Pipe(stream) for stream in streams]
     try:
         yield
-    except OSError as error:
-        # Windows calls a closed pipe an invalid argument.
-        if error.errno not in (errno.EPIPE, errno.EINVAL):
-            raise
-        with open(os.devnull, "w") as nowhere:
-            os.dup2(nowhere.fileno(), stream.fileno())
+    finally:
+        sys.stdout, sys.stderr = streams
+        for stream in filter(None, guarded):
+            stream.flush()
+
+
+class _Pipe:
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> int:
+        with self._unless_closed():
+            self._stream.write(text)
+        return len(text)
+
+    def flush(self) -> None:
+        with self._unless_closed():
+            self._stream.flush()
+
+    @contextmanager
+    def _unless_closed(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            # Windows calls a closed pipe an invalid argument.
+            if error.errno not in (errno.EPIPE, errno.EINVAL):
+                raise
+            with open(os.devnull, "w") as nowhere:
+                os.dup2(nowhere.fileno(), self._stream.fileno())
 
 
 @contextmanager
@@ -72,5 +99,4 @@ class _NoticePrinter(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         from tqdm import tqdm
 
-        with _reader_may_leave(sys.stderr):
-            tqdm.write(printable(record.getMessage()), sys.stderr)
+        tqdm.write(printable(record.getMessage()), sys.stderr)

@@ -111,7 +111,11 @@ def _values(values: pa.Array) -> list[Any]:
 
 
 def _json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, default=str)
+    try:
+        return json.dumps(value, ensure_ascii=False, default=str, allow_nan=False)
+    except ValueError:
+        # JSON has no NaN or Infinity, which may lie at any depth.
+        return _json(json.loads(json.dumps(value, default=str), parse_constant=lambda _: None))
 
 
 def _cell(value: Any) -> Any:

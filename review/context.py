@@ -102,12 +102,13 @@ class Shards(RunOutput):
         for number, name in enumerate(self.files):
             if self.scopes[name] != scope:
                 continue
+            notation = self.files[name].seq_notation
             for start, ids, batch in self.batches(name, self.columns.seq):
                 documents = pc.index_in(ids, wanted)
                 if len(rows := _where(documents.is_valid())):
                     keys = {
                         "document": documents.take(rows),
-                        "seq": seqs(batch, self.columns).take(rows),
+                        "seq": seqs(batch, self.columns, notation).take(rows),
                         "shard": np.full(len(rows), number, np.int32),
                         "row": rows + start,
                     }

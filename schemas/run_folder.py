@@ -12,7 +12,7 @@ from .columns import Columns
 from .errors import InputError
 from .usage import Usage
 
-# Version 1 differs only in that its edits have no `note`, and is read as it is.
+# Version 1 lacks an edit's `note` and some fields that have a default, and is read as it is.
 FORMAT_VERSION = 2
 
 MANIFEST = "_manifest.json"
@@ -98,6 +98,8 @@ class Footer(_Stored):
     counts: Counts
     # How its seq was read, where that was not the usual way.
     seq_notation: str | None = None
+    # Of the whole file. See corpus/run_folder/checksum.py.
+    checksum: str | None = None
 
 
 class Failure(BaseModel):
@@ -137,12 +139,15 @@ class Shard(BaseModel):
     """`current` is false for one that an earlier run left, and the last run did not check."""
 
     fingerprint: str
+    # Where the last run found it. The shard's footer has where it was when the shard was made.
     input: str
     # The files that are line-aligned with the input.
     partners: list[str] = Field(default_factory=list)
     input_fingerprint: str
     lines: int
     current: bool
+    # The file's `storage.version` when it was last known to be intact.
+    intact_version: str | None = None
 
 
 class Manifest(RunConfig, _Stored):

@@ -1,6 +1,6 @@
 """The notes and warnings that a run gives before it starts."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 
 from ...corpus.inputs import Inputs
 from ...corpus.seq import FILE_ORDER
@@ -62,10 +62,11 @@ def plan_notes(
     corpus: CorpusScan,
     plan: Plan,
     footers: Mapping[str, Footer],
+    lost: Container[str],
     changes: Sequence[str],
     force: bool,
 ) -> Iterator[str]:
-    """`changes` names what differs from the last run's options and models."""
+    """`lost` are missing or damaged shards. `changes` names what differs from the last run."""
     if current := [s.file.name for s in corpus.scans if s.file.name not in plan.targets]:
         yield f"Skipping {counted(len(current), 'file')}: up to date ({listed(current)})."
     sharing = {
@@ -75,7 +76,9 @@ def plan_notes(
     }
     reasons: dict[str, list[str]] = {}
     for name, target in plan.targets.items():
-        if name not in footers:
+        if name in lost:
+            reason = "its shard is missing or damaged"
+        elif name not in footers:
             reason = "new"
         elif footers[name].input_fingerprint != target.content:
             reason = "changed"

@@ -115,6 +115,8 @@ class Plan:
     # The inputs that failed before the pipeline began.
     failures: list[Failure]
     started: datetime
+    # By name, where each readable input is now, with the files that are line-aligned with it.
+    inputs: dict[str, list[str]]
     # How many of the targets' lines an earlier run has left in parts.
     lines_resumed: int = 0
     # The name under which workers record what a language model costs.
@@ -196,6 +198,7 @@ def make_plan(
         groups={group.fingerprint: group for group in groups},
         failures=corpus.failures,
         started=started,
+        inputs={scan.file.name: scan.file.paths for scan in scans},
     )
     return plan if force else replace(plan, lines_resumed=plan.lines_done())
 

@@ -47,16 +47,20 @@ def finish(plan: Plan, reported: Iterable[Failure] = ()) -> None:
             failures[name] = Failure(file=name, error=error)
 
     counts = Counts.total(footer.counts for footer in footers.values())
-    shards = {
-        name: Shard(
+    # The launcher has checked those that it kept.
+    versions = folder.versions(name for name in footers if name in plan.kept or is_current(name))
+    shards = {}
+    for name, footer in footers.items():
+        path, *partners = plan.inputs[name] if is_current(name) else [footer.input]
+        shards[name] = Shard(
             fingerprint=footer.fingerprint,
-            input=footer.input,
+            input=path,
+            partners=partners,
             input_fingerprint=footer.input_fingerprint,
             lines=footer.counts.lines,
             current=is_current(name),
+            intact_version=versions.get(name),
         )
-        for name, footer in footers.items()
-    }
     parts = folder.part_names()
     lines = lines_repaired(parts, plan.fingerprints) - plan.lines_resumed
     seconds = max((datetime.now(UTC) - plan.started).total_seconds(), 0.001)

@@ -1,12 +1,12 @@
 """The run folder: its shards, parts and descriptions."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import islice
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -18,6 +18,7 @@ from ...schemas.messages import listed
 from ...schemas.run_folder import FOOTER_KEY, JUDGE_CACHE, MANIFEST, STATS, Footer, Manifest, Stats
 from .. import storage
 from ..inputs import is_hidden
+from .checksum import has_checksum
 from .lease import BusyError, lease
 from .parts import PART_SCHEMA
 
@@ -26,6 +27,9 @@ INDEX = "_index"
 _LOCK = "_lock"
 # How many go to a store at once.
 _REQUESTS = 10
+_PARQUET_ERRORS = (OSError, ValueError, pa.ArrowException)
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -104,6 +108,25 @@ class RunFolder:
         found = {**known, **self._visible([name for name in names if name not in known])}
         return _only_footers({name: found[name] for name in names})
 
+    def damaged(self, footers: Mapping[str, Footer]) -> list[str]:
+        """Those of these shards that fail their checksum. It reads only those that may have."""
+        shards = self.manifest().shards if self.has(MANIFEST) else {}
+
+        def is_intact(name: str) -> bool:
+            path, footer = self.path(name), footers[name]
+            known = shards[name].intact_version if name in shards else None
+            if known and known == storage.version(path):
+                return True
+            if footer.checksum is None:
+                return footer.format_version == 1 and _pages_are_intact(path)
+            return has_checksum(path, footer.checksum)
+
+        with storage.reading(self.root):
+            return [name for name, intact in self._each(is_intact, footers).items() if not intact]
+
+    def versions(self, names: Iterable[str]) -> dict[str, str | None]:
+        return self._each(lambda name: storage.version(self.path(name)), names)
+
     def check(self, shard_names: Collection[str]) -> dict[str, Footer]:
         """Refuses a folder that holds anything but a run. Returns the same as `footers`."""
         if storage.is_file(self.root):
@@ -152,26 +175,40 @@ class RunFolder:
         return first is not None and isinstance(self._footer(first), Footer)
 
     def _visible(self, names: list[str]) -> dict[str, Footer | Exception | None]:
-        names = sorted(name for name in names if not is_hidden(name))
+        return self._each(self._footer, sorted(name for name in names if not is_hidden(name)))
+
+    def _each(self, function: Callable[[str], T], names: Iterable[str]) -> dict[str, T]:
+        names = list(names)
         if storage.is_local(self.root):
-            return {name: self._footer(name) for name in names}
+            return {name: function(name) for name in names}
         with ThreadPoolExecutor(_REQUESTS) as pool:
-            return dict(zip(names, pool.map(self._footer, names), strict=True))
+            return dict(zip(names, pool.map(function, names), strict=True))
 
     def _footer(self, name: str) -> Footer | Exception | None:
-        """None for what no run wrote, and the error for a file that is not Parquet."""
+        """None for what no run wrote, and the error for a file that can't be opened."""
         if storage.is_local(self.root) and not self.has(name):
             return None
         with storage.open_file(self.path(name)) as file:
             try:
-                metadata = pq.read_metadata(file).metadata or {}
-            except (OSError, ValueError) as error:
+                stored = (pq.read_metadata(file).metadata or {}).get(FOOTER_KEY)
+                return None if stored is None else Footer.from_bytes(stored, self.path(name))
+            except _PARQUET_ERRORS as error:
                 if getattr(error, "errno", None):
                     raise
                 return error
-        if FOOTER_KEY not in metadata:
-            return None
-        return Footer.from_bytes(metadata[FOOTER_KEY], self.path(name))
+
+
+def _pages_are_intact(path: str) -> bool:
+    """The best check there is for a shard of format version 1."""
+    with storage.open_file(path) as file:
+        try:
+            for _ in pq.ParquetFile(file, page_checksum_verification=True).iter_batches():
+                pass
+        except _PARQUET_ERRORS as error:
+            if getattr(error, "errno", None):
+                raise
+            return False
+    return True
 
 
 def _only_footers(found: Mapping[str, Footer | Exception | None]) -> dict[str, Footer]:

@@ -40,6 +40,9 @@ class RunOutput:
                 require_run(folder)
             self.manifest = folder.manifest() if is_run else _NO_MANIFEST
             self.footers = folder.footers() if is_run else {}
+            self._damaged = folder.damaged(self.footers)
+            for name in self._damaged:
+                del self.footers[name]
             names = self.footers if is_run else folder.shard_names()
             self.succeeded = not is_run or folder.has(SUCCESS)
         self.columns = self.manifest.columns
@@ -56,8 +59,9 @@ class RunOutput:
 
     @property
     def lost(self) -> list[str]:
-        """The shards that the manifest lists, and that are missing or damaged."""
-        return [name for name in self.manifest.shards if name not in self.files]
+        """The shards that are missing or damaged."""
+        names = dict.fromkeys([*self.manifest.shards, *self._damaged])
+        return [name for name in names if name not in self.files]
 
     @property
     def outdated(self) -> list[str]:
@@ -66,6 +70,8 @@ class RunOutput:
         return [name for name in self.files if name in shards and not shards[name].current]
 
     def require_shards(self) -> None:
+        if not self.files and self.lost:
+            raise InputError(f"{self.folder.root}: {self._loss()}")
         if not self.files:
             raise InputError(f"{self.folder.root} is not a folder with shards. {_NO_RUN}")
 
@@ -87,14 +93,14 @@ class RunOutput:
                 f"no {SUCCESS}). This covers the shards as they are now."
             )
         if self.lost:
-            yield (
-                f"Missing or damaged, and so left out: {listed(self.lost)}. Repeat the run to "
-                "mend that."
-            )
+            yield self._loss()
         if self.manifest.limit is not None:
             yield f"The run was made with --limit {self.manifest.limit}, and stopped there."
         if self.outdated:
             yield f"This includes what an earlier run left: {listed(self.outdated)}."
+
+    def _loss(self) -> str:
+        return f"Missing or damaged, and so left out: {listed(self.lost)}. Repeat the run to mend that."
 
 
 _NO_MANIFEST = Manifest(

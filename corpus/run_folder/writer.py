@@ -7,6 +7,7 @@ import pyarrow.parquet as pq
 
 from ...schemas.run_folder import FOOTER_KEY, SUCCESS, Footer
 from .. import storage
+from .checksum import BLANK, ChecksumWriter
 from .folder import RunFolder
 
 _ROW_GROUP_ROWS = 1 << 16
@@ -18,13 +19,16 @@ def write_shard(
 ) -> None:
     """`footer` is stored last, so `tables` may still add to its counts as they are read."""
     metadata = {key: value for key, value in (schema.metadata or {}).items() if key != FOOTER_KEY}
-    with (
-        folder.create(name) as file,
-        pq.ParquetWriter(file, schema.with_metadata(metadata), write_page_checksum=True) as writer,
-    ):
-        for group in _row_groups(tables):
-            writer.write_table(group)
-        writer.add_key_value_metadata({FOOTER_KEY: footer.model_dump_json()})
+    schema = schema.with_metadata(metadata)
+    with folder.create(name) as file:
+        sink = ChecksumWriter(file)
+        with pq.ParquetWriter(sink, schema, write_page_checksum=True) as writer:
+            for group in _row_groups(tables):
+                writer.write_table(group)
+            stored = footer.model_copy(update={"checksum": BLANK})
+            writer.add_key_value_metadata({FOOTER_KEY: stored.model_dump_json()})
+            sink.begin_footer()
+        sink.finish()
 
 
 def mark_success(folder: RunFolder) -> None:

@@ -3,6 +3,9 @@
 import csv
 import gzip
 import json
+import os
+import shutil
+import sys
 from pathlib import Path
 
 import pyarrow as pa
@@ -10,6 +13,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from pronoun_repair.cli.main import main
+from pronoun_repair.corpus import storage
+from pronoun_repair.corpus.run_folder import folder
 
 from support.corpus import BIOGRAPHY, REFERENCES, SOURCES, TRANSLATIONS
 from support.memory_store import OBJECTS
@@ -166,3 +171,123 @@ def test_parquet_as_itself_and_as_a_new_table(run, export):
 
 def test_a_folder_that_is_no_run(run, export):
     assert "not a folder with shards" in export("x", status=1)
+
+
+@pytest.fixture
+def two_sheets(run):
+    Path("in").mkdir()
+    for name in "ab":
+        Path(f"in/{name}.csv").write_bytes(SHEET.replace(b"007", name.encode()))
+    assert run("in").succeeded
+
+
+def flip(path, place):
+    data = bytearray(Path(path).read_bytes())
+    data[place] ^= 1
+    Path(path).write_bytes(data)
+
+
+@pytest.mark.parametrize(
+    "harm",
+    [os.remove, lambda path: os.truncate(path, 100), lambda path: flip(path, 30)],
+    ids=["missing", "cut", "flipped"],
+)
+def test_a_lost_shard_fails_the_export_and_is_made_again(two_sheets, run, export, harm):
+    whole = Path("out/a.parquet").read_bytes()
+    harm("out/a.parquet")
+    assert "incomplete, since it lacks a.parquet" in export("fixed", status=1)
+    assert os.listdir("fixed") == ["b.csv"]
+    assert "should be a folder" in export("b.csv", status=1)
+
+    assert "5 lines in a.parquet (its shard is missing or damaged)" in run("in").err
+    assert Path("out/a.parquet").read_bytes() == whole
+    export("fixed", "--force")
+
+
+def test_no_flipped_byte_goes_unnoticed(two_sheets):
+    out = folder.RunFolder(os.path.abspath("out"))
+    os.remove("out/b.parquet")
+    for place in range(0, os.path.getsize("out/a.parquet"), 23):
+        flip("out/a.parquet", place)
+        footers = out.footers()
+        assert out.damaged(footers) == list(footers)
+        flip("out/a.parquet", place)
+    assert not out.damaged(out.footers())
+
+
+def test_a_shard_is_not_read_again_while_it_is_untouched(two_sheets, run, monkeypatch):
+    monkeypatch.setattr(storage, "_TICK_NANOSECONDS", 0)
+    run("in")
+    with monkeypatch.context() as patch:
+        patch.delattr(folder, "has_checksum")
+        assert "Skipping 2 files" in run("in").err
+    flip("out/b.parquet", 30)
+    assert "b.parquet (its shard is missing or damaged)" in run("in").err
+
+
+def test_a_run_with_a_failed_file_fails_the_export(two_sheets, run, export):
+    Path("in/c.csv").write_text('source,translation\na,"b\n')
+    assert run("in").status == 1
+    assert "incomplete" in export("fixed", status=1)
+    assert sorted(os.listdir("fixed")) == ["a.csv", "b.csv"]
+
+
+def test_an_input_that_has_moved(two_sheets, run, export):
+    before = Path("in/a.csv").read_bytes()
+    os.rename("in", "moved")
+    assert "is an input of the run, which has moved" in export("moved", "--force", status=1)
+    again = run("moved")
+    assert "Skipping 2 files" in again.err
+    assert again.manifest["shards"]["a.parquet"]["input"].endswith("moved/a.csv")
+    assert "is an input" in export("moved", "--force", status=1)
+    assert Path("moved/a.csv").read_bytes() == before
+    assert "has changed" not in export("fixed")
+    assert Path("fixed/a.csv").read_bytes() == repaired(before)
+
+
+def test_aligned_files_that_have_moved(run, export):
+    Path("in").mkdir()
+    for name, lines in {"ja": SOURCES, "en": TRANSLATIONS}.items():
+        Path(f"in/a.{name}").write_bytes("\r\n".join(lines).encode())
+    run("in")
+    shutil.move("in", "moved")
+    run("moved")
+    assert "is an input" in export("moved/a.ja", "--force", status=1)
+    os.remove("moved/a.ja")
+    export("b.en")
+    assert Path("b.en").read_bytes() == "\r\n".join(REFERENCES).encode()
+
+
+def test_a_name_never_belies_the_content(run, export):
+    write(Path("a.parquet"), biography())
+    run("a.parquet")
+    for name in ["r.json", "r.txt", "r.srt", "r.dat", "r.parquet.gz"]:
+        assert "can't be exported" in export(name, status=1)
+    assert "End the name in .csv" in export("r.jsonl", "--format", "csv", status=1)
+    assert not list(Path().glob("r.*"))
+    export("r.ndjson")
+    assert json.loads(Path("r.ndjson").read_bytes().splitlines()[1])["repaired"] == REFERENCES[1]
+
+
+def test_json_lines_have_only_numbers_that_json_has(run, export):
+    odd = [float("inf"), float("-inf"), float("nan"), 1.5, None]
+    write(Path("a.parquet"), biography(x=odd, deep=[{"all": odd}] * 5))
+    run("a.parquet")
+    export("r.jsonl")
+    rows = [json.loads(line) for line in Path("r.jsonl").read_bytes().splitlines()]
+    assert [row["x"] for row in rows] == rows[0]["deep"]["all"] == [None, None, None, 1.5, None]
+
+
+@pytest.mark.parametrize("buffering", [1, -1])
+def test_the_work_is_done_though_nobody_reads_the_output(two_sheets, tiny_pack, buffering):
+    for command in [
+        ["run", "in", "--output", "out", "--force", "--model", str(tiny_pack)],
+        ["export", "out", "--output", "fixed"],
+    ]:
+        reader, writer = os.pipe()
+        os.close(reader)
+        with open(writer, "w", buffering) as closed, pytest.MonkeyPatch.context() as patch:
+            patch.setattr(sys, "stdout", closed)
+            patch.setattr(sys, "stderr", closed)
+            assert main(command) == 0
+    assert sorted(os.listdir("fixed")) == ["a.csv", "b.csv"]
