@@ -100,7 +100,8 @@ class RunOutput:
             yield f"This includes what an earlier run left: {listed(self.outdated)}."
 
     def _loss(self) -> str:
-        return f"Missing or damaged, and so left out: {listed(self.lost)}. Repeat the run to mend that."
+        names = listed(self.lost)
+        return f"Missing or damaged, and so left out: {names}. Repeat the run to mend that."
 
 
 _NO_MANIFEST = Manifest(

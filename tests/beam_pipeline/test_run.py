@@ -87,7 +87,7 @@ def test_the_folder_describes_the_run(run, tmp_path):
     assert not (result.folder / "_parts").exists()
     assert result.stats.items() >= {"lines_changed": 2, "change_rate": 0.4, "failures": []}.items()
     assert result.stats["pronouns"] == {"he": {"she": 2}}
-    assert result.manifest["format_version"] == result.stats["format_version"] == 1
+    assert result.manifest["format_version"] == result.stats["format_version"] == 2
     assert result.manifest["shards"]["deep/er.parquet"]["input_fingerprint"].startswith("sha256:")
     assert "- He was born in Kyoto.\n  + She was born in Kyoto." in result.out
     assert "README.md" in result.err

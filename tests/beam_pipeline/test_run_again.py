@@ -47,7 +47,7 @@ def shards(result):
 def test_a_rerun_does_only_what_is_stale(run, data, tmp_path, monkeypatch):
     first = run()
     with monkeypatch.context() as patch:
-        patch.delattr(Engine, "__init__")
+        patch.delattr(Engine, "edit")
         again = run("--batch-tokens", 99, "--device", "cpu")
     assert again.succeeded
     assert "Skipping 2 files" in again.err

@@ -149,7 +149,10 @@ def test_every_setting_has_a_flag(capsys):
     with pytest.raises(SystemExit):
         main(["run", "--help"])
     text = capsys.readouterr().out
-    assert all(f"--{field.name.replace('_', '-')}" in text for field in fields(Settings))
+    names = [
+        field.name.replace("_", "-").replace("options", "option") for field in fields(Settings)
+    ]
+    assert all(f"--{name}" in text for name in names)
 
 
 def test_help_imports_nothing_heavy():

@@ -92,7 +92,7 @@ def test_a_rejected_edit_is_not_exported(run, export):
     assert run("a.jsonl").succeeded
     assert main(["report", "out"]) == 0
     data = page_data(Path("out/_report.html"))
-    choices = [(proposal, "reject") for proposal in data["proposals"] if proposal["line"] == 3]
+    choices = [(data["lines"][3], data["lines"][3]["translation"])]
     Path("decisions.json").write_text(decisions_text(data, choices))
     assert main(["report", "out", "--decisions", "decisions.json"]) == 0
     export("b.jsonl")
