@@ -142,6 +142,10 @@ def run_once(
     listed_before = earlier.shards if earlier else {}
     lost = {*damaged, *(name for name in listed_before if name not in footers)}
     notify(*messages.plan_notes(corpus, plan, footers, lost, changed, options.force))
+    if cast and plan.lines:
+        from ..corpus.cast_sample import cast_notes
+
+        notify(*cast_notes(cast, [scan.file for scan in corpus.scans], corpus.columns))
     attempted = {*plan.shard_fingerprints, *(failure.file for failure in corpus.failures)}
     leftovers = [name for name in (*footers, *damaged) if name not in attempted]
     # The shards of inputs beyond --limit are not pruned: those inputs still exist.

@@ -10,6 +10,9 @@ from ..schemas.messages import counted
 from ..schemas.settings import Settings
 from ..schemas.usage import Usage
 
+# The folder beside the output that keeps a language model's answers.
+JUDGE_CACHE = ".pronoun-repair-judge"
+
 
 def _option(text: str) -> tuple[str, Any]:
     name, equals, value = text.partition("=")

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from ..beam_pipeline.runners.machine import collect_less
 from ..schemas.errors import PronounRepairError
 from .commands import (
+    cast,
     check_judge,
     evaluate,
     export,
@@ -26,6 +27,7 @@ from .terminal import notices_on_stderr, printable, readers_may_leave
 COMMANDS = [
     subtitles,
     run,
+    cast,
     report,
     export,
     evaluate,

@@ -16,12 +16,9 @@ from ..schemas.cast import Cast
 from ..schemas.messages import counted, notify
 from ..schemas.records import Excerpt, Line, RepairedLine
 from ..subtitles.season import document_id
-from .judge_flags import batch_files_from, cost, pending_summary
+from .judge_flags import JUDGE_CACHE, batch_files_from, cost, pending_summary
 from .settings_flags import settings_from
 from .terminal import show
-
-# The folder beside the output that keeps a language model's answers.
-JUDGE_CACHE = ".pronoun-repair-judge"
 
 
 def source_language(args: argparse.Namespace) -> str | None:
@@ -47,6 +44,8 @@ def repair_episodes(
     for path, lines in episodes.items():
         engine.check_source((line.source for line in lines), f"The source of {path}")
         excerpts.append([e for _, e in cut_document(lines, document_id(path), settings.margins)])
+    if cast:
+        _note_undeclared(cast, episodes)
     pending = None
     if isinstance(judge := engine.judge, ChatJudge):
         requests = judge.requests(excerpt for episode in excerpts for excerpt in episode)
@@ -58,6 +57,15 @@ def repair_episodes(
     if pending or args.dry_run:
         return None
     return (_repaired(engine, episode) for episode in excerpts)
+
+
+def _note_undeclared(cast: Cast, episodes: Mapping[Path, Sequence[Line]]) -> None:
+    from ..engine.drafting.draft import undeclared_notes
+    from ..engine.drafting.lines import labelled
+
+    documents = ((document_id(path), lines) for path, lines in episodes.items())
+    lines = [labelled(line, doc_id) for doc_id, some in documents for line in some]
+    notify(*undeclared_notes(lines, cast))
 
 
 def _repaired(engine: Engine, excerpts: Sequence[Excerpt]) -> list[RepairedLine]:

@@ -17,6 +17,14 @@ FEMALE_NOUNS = frozenset(
     grandma granddaughter queen princess empress widow bride stepmother stepdaughter nun actress
     waitress housewife heroine goddess mistress concubine mrs mrs. ms ms. madam""".split()
 )
+# Those that state none.
+PEOPLE_NOUNS = frozenset(
+    """person child baby kid friend teacher student pupil doctor nurse boss colleague manager
+    president officer driver owner master servant guy stranger neighbor neighbour cousin partner
+    customer client guest author writer leader emperor priest someone somebody lawyer captain
+    chief director assistant secretary professor coach player soldier waiter clerk rival enemy
+    dog cat""".split()
+)
 # These are evidence of a gender, but too loose to forbid a pronoun.
 _MALE_HINTS = "men male masculine emperor duke baron businessman nobleman schoolboy guy"
 _FEMALE_HINTS = """women female feminine miss duchess countess baroness dowager hostess priestess

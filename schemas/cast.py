@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from .cells import is_missing, label
 from .decoding import decode
@@ -18,7 +18,7 @@ from .errors import InputError
 from .persons import PERSON_OF, Person
 from .sheets import find_header, is_empty, read_rows
 
-# Version 2 added blank pronouns, `zh`, `ko` and a draft's counts. Version 1 is a part of it.
+# Version 2 added blank pronouns, `zh`, `ko` and a draft's remarks. Version 1 is a part of it.
 CAST_VERSION = 2
 CAST_SUFFIXES = (".toml", ".csv", ".tsv")
 # The fields that hold names in a source language.
@@ -26,7 +26,7 @@ SOURCE_FIELDS = ("ja", "zh", "ko")
 
 _NAME_FIELDS = ("en", *SOURCE_FIELDS)
 _FIELDS = (*_NAME_FIELDS, "pronouns", "doc_id")
-_REMARKS = ("speaks", "named", "note")
+_REMARKS = ("speaks", "named", "evidence", "note")
 _DECLARABLE = ("he", "she", "they", "it")
 _NAME_SEPARATOR = re.compile(r"[|;,、，；｜\n]")
 
@@ -53,8 +53,21 @@ class Member:
         return (*self.en, *self.ja)[0]
 
     @property
+    def in_both_languages(self) -> str:
+        return " ".join((*self.en[:1], *self.ja[:1]))
+
+    @property
     def names(self) -> frozenset[str]:
         return frozenset((*self.en, *self.ja))
+
+
+class Drafted(NamedTuple):
+    """A person in a draft, with their numbers of lines and what shows their gender."""
+
+    member: Member
+    speaks: int
+    named: int
+    evidence: str
 
 
 @dataclass(frozen=True)

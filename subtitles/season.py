@@ -122,11 +122,11 @@ def _chosen(candidates: Sequence[Path], theirs: _Names, path: Path, name: Name) 
 
 
 def _names_in(folder: Path, *others: Path) -> _Names:
-    paths = _subtitles_in(folder, *others)
+    paths = subtitles_in(folder, *others)
     return dict(zip(paths, read_names([path.relative_to(folder) for path in paths]), strict=True))
 
 
-def _subtitles_in(folder: Path, *others: Path) -> list[Path]:
+def subtitles_in(folder: Path, *others: Path) -> list[Path]:
     """Leaves out hidden files, and those of `others` that lie inside."""
     root = folder.resolve()
     inner = [other.resolve() for other in others if root in other.resolve().parents]

@@ -76,7 +76,7 @@ def test_the_code_fingerprints_cover_the_engine():
     left_out = {
         path.relative_to(ROOT / "engine").with_suffix("").as_posix()
         for path in (ROOT / "engine").rglob("*.py")
-        if path not in covered and path.stem != "__init__"
+        if path not in covered and path.stem != "__init__" and path.parent.name != "drafting"
     }
     assert left_out == set(NO_EFFECT)
 

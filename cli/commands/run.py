@@ -4,19 +4,10 @@ import argparse
 from contextlib import closing, suppress
 
 from ...schemas.errors import InputError
-from ..format_flags import add_format_flags, reading_from
+from ..format_flags import add_column_flags, add_format_flags, positive, reading_from
 from ..judge_flags import batch_files_from
 from ..logs import beam_logs
 from ..settings_flags import add_settings_flags, settings_from
-
-_COLUMNS = {
-    "doc_id": "the document's id; without one, each file is a document",
-    "seq": "the line's place in its document; without one, file order holds",
-    "source": "the line in the source language",
-    "translation": "its English translation",
-    "speaker": "who says the line, if known",
-    "reference": "a right translation, if any, which only scoring reads",
-}
 
 
 def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
@@ -33,7 +24,7 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
     add("inputs", nargs="+", metavar="INPUT", help="a file, folder or glob")
     add("--output", required=True, metavar="DIR", help="a new folder, or an earlier run's")
     add("--cast", metavar="FILE", help="a TOML or CSV file of people and their pronouns")
-    add("--limit", type=_positive, metavar="LINES", help="take only the first lines of the input")
+    add("--limit", type=positive, metavar="LINES", help="take only the first lines of the input")
     add("--dry-run", action="store_true", help="check the input, say what is to do, and stop")
     add("--force", action="store_true", help="repair again what is up to date")
     add("--prune", action="store_true", help="delete the shards whose input is gone")
@@ -45,12 +36,10 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
         help="how often --watch looks (default: 5, or 60 with a remote runner)",
     )
     add("--submit-only", action="store_true", help="don't wait for a remote runner's job")
-    add("--workers", type=_positive, metavar="N", help="local processes (default: one a core)")
+    add("--workers", type=positive, metavar="N", help="local processes (default: one a core)")
     add("--verbose", action="store_true", help="show Beam's logs")
 
-    columns = parser.add_argument_group("columns", "Each is looked for under its own name.")
-    for role, meaning in _COLUMNS.items():
-        columns.add_argument(f"--{role.replace('_', '-')}-column", metavar="NAME", help=meaning)
+    columns = add_column_flags(parser)
     columns.add_argument(
         "--doc-scope",
         choices=["global", "file"],
@@ -60,12 +49,6 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
     add_format_flags(parser)
     add_settings_flags(parser, batch_files=True)
     parser.set_defaults(handler=_run, unknown_options=[], flags=list(parser._option_string_actions))
-
-
-def _positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
-    return int(text)
 
 
 def _seconds(text: str) -> float:

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from ...schemas.persons import FORMS, PERSON_OF, Person
 from ...schemas.records import Verdict
-from ..gender import FEMALE_NOUNS, MALE_NOUNS, OTHER_GENDER, stated_genders
+from ..gender import FEMALE_NOUNS, MALE_NOUNS, OTHER_GENDER, PEOPLE_NOUNS, stated_genders
 from ..languages import JAPANESE
 from ..languages.people import JAPANESE_PEOPLE
 from ..rewriter import Declined, Mention, Reading
@@ -15,7 +15,6 @@ from ..rewriter.lexicon import BE
 from ..rewriter.referents import binder, is_tied
 from ..rewriter.spelling import pronoun, splices_for
 from ..rewriter.syntax import SUBJECT_DEPS, Word
-from .people import PEOPLE_NOUNS
 from .proposals import Proposal, proposal_for
 
 _SINGULAR: tuple[Person, ...] = ("I", "you", "he", "she")

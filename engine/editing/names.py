@@ -13,7 +13,10 @@ from ..languages import in_any_language
 # English titles that state a gender, in lower case and without their full stop.
 TITLE_OF: dict[str, Person] = {"mr": "he", "ms": "she", "miss": "she", "mrs": "she"}
 
-_AROUND_LABEL = re.compile(rf"^(?:{'|'.join(TITLE_OF)})\.? |(?<=.){in_any_language('honorific')}$")
+_AROUND_LABEL = re.compile(
+    rf"^(?:{'|'.join(TITLE_OF)}|dr)\.? |(?<=.){in_any_language('honorific')}$|-(?:san|kun|chan)$",
+    re.I,
+)
 
 
 class Match(NamedTuple):
@@ -87,7 +90,7 @@ class CastNames:
         if not label:
             return ()
         whole = " ".join(folded(label).split())
-        for name in whole, _AROUND_LABEL.sub("", whole):
+        for name in whole, without_title(whole):
             members = self._lookup(name, self._english) or self._lookup(compact(name), self._source)
             if members:
                 return members
@@ -127,6 +130,10 @@ class CastNames:
     def _lookup(self, name: str, indices: tuple[_Index, _Index]) -> tuple[Member, ...]:
         own, shared = (index.members.get(name, ()) for index in indices)
         return (*own, *(member for member in shared if self._taken.isdisjoint(member.names)))
+
+
+def without_title(label: str) -> str:
+    return _AROUND_LABEL.sub("", label)
 
 
 def folded(text: str) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...schemas.cast import Member
 from ...schemas.persons import Person
-from ..gender import FEMALE_NOUNS, MALE_NOUNS
+from ..gender import FEMALE_NOUNS, MALE_NOUNS, PEOPLE_NOUNS
 from ..languages import in_any_language
 from ..rewriter import Reading
 from ..rewriter.inflection import is_known_word
@@ -19,13 +19,6 @@ _HONORIFIC = re.compile(in_any_language("honorific"))
 _SUBJECT_MARK = re.compile(in_any_language("subject_marker"))
 _ONE_WORD = re.compile(in_any_language("one_word"))
 
-PEOPLE_NOUNS = word_set(
-    """person child baby kid friend teacher student pupil doctor nurse boss colleague manager
-    president officer driver owner master servant guy stranger neighbor neighbour cousin partner
-    customer client guest author writer leader emperor priest someone somebody lawyer captain
-    chief director assistant secretary professor coach player soldier waiter clerk rival enemy
-    dog cat"""
-)
 _NOT_NAMES = word_set(
     """monday tuesday wednesday thursday friday saturday sunday january february march april may
     june july august september october november december japan japanese english tokyo kyoto osaka

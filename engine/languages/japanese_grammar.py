@@ -4,7 +4,7 @@ import re
 import threading
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ...schemas.persons import PERSONS, Person
 from . import japanese_words as words
@@ -23,6 +23,7 @@ _LIGHT_VERBS = frozenset("為る 居る 有る 無い 成る".split())
 _COLLOQUIAL = frozenset("です ます てる ちゃう じゃん って とく".split())
 # The last letter of a verb's stem, which tells お帰りになる from お金になる.
 _STEM_ENDS = "いきぎしちびみりえけげせてねべめれ"
+_NAME_KINDS: dict[str, Literal["person", "place"]] = {"人名": "person", "地名": "place"}
 _lock = threading.Lock()
 
 
@@ -42,6 +43,25 @@ def analyse(source: str) -> tuple[Sentence, ...]:
     source = _TITLE.sub("作品", source)
     sentences = (_sentence(tokens) for tokens in _sentences(_tokens(source)))
     return tuple(sentence for sentence in sentences if sentence.clauses)
+
+
+class Noun(NamedTuple):
+    """`reading` is in katakana. `kind` is what the dictionary takes a proper noun for."""
+
+    start: int
+    end: int
+    reading: str
+    kind: Literal["person", "place"] | None
+
+
+def nouns(source: str) -> list[Noun]:
+    """With the prefixes and suffixes, as which the parts of an unknown name may pass."""
+    with _lock:
+        return [
+            Noun(m.begin(), m.end(), m.reading_form() or m.surface(), _NAME_KINDS.get(tags[2]))
+            for m in _tokenizer().tokenize(source)
+            if (tags := m.part_of_speech())[0] in _NOMINAL and tags[0] != "代名詞"
+        ]
 
 
 @cache

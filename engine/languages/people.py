@@ -25,9 +25,12 @@ class PeopleWords:
 
     # For drafting a cast: a label for a speaker who has no name, and the signs of a gender.
     role: str = _NEVER
-    # Titles after a name that state a gender, and those that only suggest it.
+    # Titles after a name that state a gender, that suggest it, and that faintly do.
     titles: Mapping[Person, str] = field(default_factory=dict)
     likely_titles: Mapping[Person, str] = field(default_factory=dict)
+    faint_titles: Mapping[Person, str] = field(default_factory=dict)
+    # What follows a name where a pronoun takes it up again. The pronoun is the group.
+    resumptions: Mapping[Person, str] = field(default_factory=dict)
     # Words before a name that state a gender, as "my sister" does.
     descriptions: Mapping[Person, str] = field(default_factory=dict)
     # Ways of speaking that nearly always show the speaker's gender, and those that often do.
@@ -56,7 +59,12 @@ JAPANESE_PEOPLE = PeopleWords(
         "he": "(?:お?兄|お?にい|おじい?|坊)(?:さん|ちゃん|様|貴)|[叔伯]父|王子",
         "she": "(?:お?姉|お?ねえ|おばあ?)(?:さん|ちゃん|様)|[叔伯]母|お?嬢|夫人|女史|姫|王女",
     },
-    likely_titles={"he": "くん|君|クン", "she": "ちゃん"},
+    likely_titles={"he": "くん|君|クン"},
+    faint_titles={"she": "ちゃん"},
+    resumptions={
+        "he": "(?:さん)?は[ぁ-ゖ一-鿿、]{0,20}[。、](彼)(?![女らの氏方岸にをと])",
+        "she": "(?:さん)?は[ぁ-ゖ一-鿿、]{0,20}[。、](彼女)(?![らたのにをと])",
+    },
     descriptions={
         "he": "(?:[兄弟父]|息子|夫|彼氏|長男|次男)の",
         "she": "(?:[姉妹母娘妻]|長女|次女)の",
@@ -79,6 +87,10 @@ CHINESE_PEOPLE = PeopleWords(
     descriptions={
         "he": "哥哥|弟弟|儿子|兒子|丈夫|男朋友",
         "she": "姐姐|妹妹|女儿|女兒|妻子|女朋友",
+    },
+    resumptions={
+        "he": "[^他她,。?!]{1,12}[,。](他)(?![们們人])",
+        "she": "[^他她,。?!]{1,12}[,。](她)(?![们們])",
     },
 )
 

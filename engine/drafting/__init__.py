@@ -1,0 +1,1 @@
+"""Drafts a cast from a text's names and speaker labels. No repair depends on this folder."""
