@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from pronoun_repair.cli.main import main
 from pronoun_repair.engine.excerpts import whole
 from pronoun_repair.engine.judges.chat.passages import passages
 from pronoun_repair.engine.judges.chat.prompt import Question
@@ -20,19 +19,6 @@ from support.runs import write
 from support.subtitle_files import srt, timed
 
 ROWS = [json.loads(line) for line in drama.PATH.read_text("utf-8").splitlines()]
-
-
-@pytest.fixture
-def command(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-
-    def command(*arguments, status=0):
-        found = main(list(map(str, arguments)))
-        out, err = capsys.readouterr()
-        assert found == status, err
-        return err if status else out
-
-    return command
 
 
 def episode(sources=SOURCES, language="ja"):
