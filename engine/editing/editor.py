@@ -20,6 +20,7 @@ from .exchanges import exchanges
 from .mismatches import Mismatches, may_disagree
 from .names import CastIndex
 from .proposals import Proposal, likeliest
+from .repetition import is_stuck
 from .titles import with_titles
 
 if TYPE_CHECKING:
@@ -133,7 +134,10 @@ class Editor:
             decided = list(self._rewrite(proposals, rulings, mismatches, judged, reading, text))
         titles = resolver.titles(reading, text.source) if resolver else []
         decided = with_titles(decided, [title for title in titles if text.may_change(title.start)])
-        return mismatches.with_reflexives(decided)
+        decided = mismatches.with_reflexives(decided)
+        if any(p.applied for p in decided) and is_stuck(strip_markup(text.joined), text.source):
+            return [replace(p, applied=False, reason="stuck") if p.applied else p for p in decided]
+        return decided
 
     def _rulings(
         self,

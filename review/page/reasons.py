@@ -21,6 +21,7 @@ REASONS = {
     "overlaps_edit": "A surer edit changes the same words",
     "sentence_too_long": "The sentence runs over too many lines",
     "partial": "The line’s other change could not be made",
+    "stuck": "The translator got stuck and repeats itself",
     "flagged": "No other pronoun would mend it",
     "rejected": "A reviewer rejected it",
 }

@@ -170,7 +170,7 @@ def test_parquet_as_itself_and_as_a_new_table(run, export):
 
 
 def test_a_folder_that_is_no_run(run, export):
-    assert "not a folder with shards" in export("x", status=1)
+    assert "not the folder of a run" in export("x", status=1)
 
 
 @pytest.fixture

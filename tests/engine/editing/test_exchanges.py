@@ -10,6 +10,7 @@ from pronoun_repair.schemas.persons import PERSON_OF, PERSONS
 from pronoun_repair.schemas.records import FLAGGED
 
 from support.chat_server import ChatServer
+from support.editing import last_line
 
 
 @pytest.fixture(scope="module")
@@ -94,3 +95,19 @@ def test_whatever_a_judge_answers_only_pronouns_and_verbs_change(repair):
         assert rest(repaired) == rest(text)
         changed += repaired != text
     assert changed > 5
+
+
+@pytest.mark.parametrize("joint", [True, False])
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [
+        ("行きたい。|I want to go, I want to go, I want to go, I want to", "stuck"),
+        ("行きたい。|I want to go to the, to the, to the, to the sea.", "stuck"),
+        ("行きたい、行きたい、行きたい。|I want to go, want to go, want to go!", "model"),
+        ("とても行きたい。|I really, really, really want to go.", "model"),
+    ],
+)
+def test_a_line_in_which_the_translator_got_stuck_is_left(line, reason, joint):
+    result = last_line(line, odds={"I": {"they": 0.9}}, joint=joint)
+    assert {edit.reason for edit in result.edits} == {reason}
+    assert result.repaired.startswith("I" if reason == "stuck" else "They")
