@@ -6,7 +6,8 @@ through the pronouns' rows of the masked-word head. Untrained, it is the encoder
 As the window's states never change, training encodes each example once, however many epochs follow.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Self
 
 import numpy as np
 import torch
@@ -26,7 +27,7 @@ class Adapter(nn.Module):
         self, backbone: Backbone, form_ids: Sequence[Sequence[int]], layers: int, rank: int
     ) -> None:
         super().__init__()
-        self._backbone = backbone
+        self._backbone, self.depth = backbone, layers
         self._layers = range(backbone.depth - layers, backbone.depth)
         parts = (QUERY, KEY, VALUE, MIX, EXPAND, REDUCE)
         names = [HEAD, *(f"{layer}.{part}" for layer in self._layers for part in parts)]
@@ -49,6 +50,15 @@ class Adapter(nn.Module):
         self._rows = backbone.words(torch.tensor(ids, dtype=torch.int64)).float()
         self._row_bias = backbone.weight("lm_head.bias")[ids].float()
         self.to(backbone.device)
+
+    @classmethod
+    def from_weights(
+        cls, backbone: Backbone, form_ids: Sequence[Sequence[int]], weights: Mapping[str, Tensor]
+    ) -> Self:
+        layers = sum(name.startswith("up.") and name.endswith("query") for name in weights)
+        adapter = cls(backbone, form_ids, layers, len(weights["down.lm_head_dense"]))
+        adapter.load_state_dict(weights)
+        return adapter
 
     def forward(
         self,

@@ -24,16 +24,11 @@ class Predictor:
         adapter: Path | None = None,
         batch_tokens: int | None = None,
     ) -> None:
-        self.backbone, self.layers = backbone, 1
         if adapter:
-            weights = load_file(adapter)
-            self.layers = sum(name.startswith("up.") and name.endswith("query") for name in weights)
-            self.adapter = Adapter(
-                backbone, form_ids, self.layers, len(weights["down.lm_head_dense"])
-            )
-            self.adapter.load_state_dict(weights)
+            self.adapter = Adapter.from_weights(backbone, form_ids, load_file(adapter))
         else:
-            self.adapter = Adapter(backbone, form_ids, self.layers, rank=1)
+            self.adapter = Adapter(backbone, form_ids, layers=1, rank=1)
+        self.backbone, self.layers = backbone, self.adapter.depth
         self.adapter.eval()
         self._budget = batch_tokens or default_budget(backbone.device.type)
 
