@@ -7,7 +7,7 @@ REASONS = {
     "cast_guess": "It may mean this person of the cast",
     "low_confidence": "The model was not sure enough",
     "lm_filter": "The new sentence reads much worse",
-    "against_cast": "The cast file says otherwise",
+    "against_cast": "The cast file gives this person other pronouns",
     "not_referring": "The word is part of a name or set phrase, or refers to nothing",
     "merges_referents": "Two different people would become one",
     "number_clash": "Singular and plural would clash",

@@ -12,7 +12,7 @@ from string import Template
 from typing import Any, NamedTuple
 
 from ...engine.languages import language_of
-from ...schemas.persons import PERSONS
+from ...schemas.persons import PERSON_OF, PERSONS
 from ...schemas.records import FLAGGED, MAX_LINE_CHARS, Edit, spliced
 from ...schemas.review import CONFIRMED, REVIEWER, as_proposed, repaired_text
 from ...schemas.run_folder import Counts
@@ -120,6 +120,7 @@ def _data(report: Report, pronouns: Pronouns) -> dict[str, Any]:
         # It chooses among the shapes that Japanese and Chinese give one character.
         "sourceLanguage": language.code if language else "",
         "persons": PERSONS,
+        "pronounForms": list(PERSON_OF),
         "reasons": REASONS,
         "counts": report.counts.model_dump(),
         "dropped": dropped.most_common(),

@@ -242,8 +242,11 @@ function actionFor({ key, code, target, ctrlKey, metaKey, altKey, shiftKey, isCo
 
 function act(name, byKey) {
   if (!["keep", "cancel", "save"].includes(name) && !stopTyping(hasTyped())) return;
+  const wasVisible = transcript.isVisible;
   if (name !== "play") tell();
   ACTIONS[name](byKey);
+  // A message takes its room from the transcript.
+  if (wasVisible && byId("message").firstChild) transcript.reveal();
 }
 
 function onKey(event) {

@@ -1,5 +1,8 @@
 // One line of the transcript. The current one also has its suggestions, and what can be done.
 
+// The reasons whose confidence is a fixed number, and no one's estimate.
+const RULES = ["cast", "cast_guess", "agreement"];
+
 const hasSuggestion = (line) => line.marks.some(({ home }) => !home);
 const isOpen = (line) => Boolean(line.id) && hasSuggestion(line) && !decisions.on(line);
 
@@ -43,15 +46,15 @@ function wordingCell(line, cursor) {
   const doubted = doubts.filter(({ to }) => to).flatMap(({ starts }) => starts);
   const decorate = (token, old) => {
     const pronoun = old ? line.pronouns.findIndex(({ start }) => covers(old, start)) : -1;
-    const isPronoun = pronoun >= 0 && personOf(line, text, line.pronouns[pronoun]) !== undefined;
+    const isThere = pronoun >= 0 && personOf(line, text, line.pronouns[pronoun]) !== undefined;
     const names = [
-      isPronoun && "pronoun",
-      isPronoun && pronoun === cursor && "cursor",
+      isThere && "pronoun",
+      isThere && pronoun === cursor && "cursor",
       old && doubted.some((start) => covers(old, start)) && "doubted",
     ].filter(Boolean);
     if (!names.length) return token.text;
     const element = make("span", { className: names.join(" ") }, token.text);
-    if (isPronoun) element.dataset.pronoun = pronoun;
+    if (isThere) element.dataset.pronoun = pronoun;
     return element;
   };
   const hints = doubts.filter(({ home }) => !home).map(({ to }) => (to ? `${to}?` : "reword?"));
@@ -77,7 +80,7 @@ function markRow({ from, to, note, reason, outcome, confidence, warning }) {
   const why = [
     outcome === "applied" ? "Applied" : "Not applied",
     reason !== "model" && inWords(reason),
-    to && reason !== "cast" && sure,
+    to && !RULES.includes(reason) && sure,
   ];
   return make(
     "li",
@@ -133,7 +136,8 @@ function panel(line, cursor) {
         "p",
         { className: "suggested" },
         make("span", { className: "faint" }, "If accepted: "),
-        difference(line, suggested),
+        // The translator's words stay until then, so none is struck out.
+        difference(line, suggested).filter((part) => part?.tagName !== "DEL"),
       ),
     warning && make("p", { className: "warning" }, warning),
     make(
@@ -144,7 +148,7 @@ function panel(line, cursor) {
       !decision && isMixed && button("confirm", "o", "OK as it reads"),
       button("retype", "e", "Retype"),
       decision && button("undecide", "u", "Undecide"),
-      decision?.by && make("span", { className: "faint" }, "By ", make("bdi", {}, decision.by)),
+      decision?.by && make("span", { className: "faint" }, "Decided: ", make("bdi", {}, decision.by)),
     ),
     line.pronouns[cursor] && personButtons(line, line.pronouns[cursor]),
   );

@@ -44,7 +44,7 @@ function save() {
       "div",
       { className: "row" },
       copyButton("Copy the command", command),
-      make("span", { className: "faint" }, "No download? Paste it into a file of that name:"),
+      make("span", { className: "faint" }, "No download? Make a file of that name from:"),
       copyButton("Copy the decisions", text),
     ),
   );

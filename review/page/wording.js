@@ -7,6 +7,7 @@ const GOES_ON = /^['’]?[\p{L}\p{N}_]/u;
 
 const tokens = (text) => [...text.matchAll(TOKEN)].map((m) => ({ text: m[0], start: m.index }));
 const folded = (text) => text.toLowerCase().replaceAll("’", "'");
+const isPronoun = (word) => data.pronounForms.includes(folded(word).split("'")[0]);
 const cuesOf = (line, text) => (line.cues ? text.split(CUE_BREAK) : [text]);
 
 /** Pairs of an old and a new token, in order. One is missing where a token has come or gone. */
@@ -17,6 +18,7 @@ function align(before, after) {
   const swap = (i, j) => {
     const [a, b] = [olds[i].text, news[j].text];
     if (folded(a) === folded(b)) return a === b ? 0 : 1;
+    if (isPronoun(a) && isPronoun(b)) return 2;
     return GOES_ON.test(a) && GOES_ON.test(b) ? 3 : 5;
   };
   // The edit distance from each pair of positions to the end. A gap costs 2.

@@ -13,7 +13,7 @@ from pronoun_repair.engine.stages import Engine
 from pronoun_repair.review.lines import CUE_BREAK
 
 from support import ROOT
-from support.chat_server import ChatServer, swapping
+from support.chat_server import swapping
 from support.reviews import csv_rows, decisions_text, page_data
 from support.subtitle_files import ass, save, saved, srt, timed, vtt
 
@@ -29,12 +29,6 @@ SCENE = [
 ]
 SOURCES, TEXTS = map(list, zip(*SCENE, strict=True))
 REPAIRED = [text.replace("He ", "She ") for text in TEXTS]
-
-
-@pytest.fixture(scope="module")
-def judge():
-    with ChatServer() as server:
-        yield server
 
 
 @pytest.fixture

@@ -28,6 +28,7 @@ def start(name, downloads):
     if name == "firefox":
         options = webdriver.FirefoxOptions()
         options.add_argument("-headless")
+        options.enable_bidi = True
         options.preferences.update(
             {
                 "browser.download.dir": str(downloads),
@@ -38,7 +39,7 @@ def start(name, downloads):
         )
         return webdriver.Firefox(options, webdriver.FirefoxService(driver))
     options = webdriver.ChromeOptions()
-    options.binary_location = program
+    options.binary_location, options.enable_bidi = program, True
     for flag in "headless", "no-sandbox", "disable-gpu", "host-resolver-rules=MAP * ~NOTFOUND":
         options.add_argument(f"--{flag}")
     preferences = {
@@ -77,9 +78,23 @@ class Page:
         if self.driver.current_url.startswith("file:"):
             assert not self.run("return performance.getEntriesByType('resource').length")
 
+    def resize(self, width, height):
+        """Of the page itself. A window can't be made as narrow as this can."""
+        context = self.driver.current_window_handle
+        self.driver.browsing_context.set_viewport(context, {"width": width, "height": height})
+
+    def is_uncovered(self, selector):
+        script = """
+            const element = document.querySelector(arguments[0]);
+            const { left, right, top, bottom } = element.getClientRects()[0];
+            const corners = [[left + 4, top + 4], [right - 4, bottom - 4]];
+            return corners.every(([x, y]) => element.contains(document.elementFromPoint(x, y)));
+        """
+        return self.run(script, selector)
+
     def press(self, *keys):
         """Sends each character, or each of `Keys`, to whatever has the focus."""
-        ActionChains(self.driver).send_keys(*keys).perform()
+        ActionChains(self.driver, 0).send_keys(*keys).perform()
 
     def hold(self, modifier, key):
         ActionChains(self.driver).key_down(modifier).send_keys(key).key_up(modifier).perform()
