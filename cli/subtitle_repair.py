@@ -203,12 +203,14 @@ def _write(
 ) -> None:
     job, episode, lines = work.job, work.episode, work.review.lines
     decided = [RepairedLine(line.wording, line.edits) for line in lines]
-    splicer = Splicer(episode.translation, episode.sentences, decided)
+    splicer = Splicer(episode.translation, work.review.sentences, decided)
     if copy := work.output.replace(splicer, work.review.recorded):
-        carried = f"Its new wording of {counted(work.adopted, 'line')} is carried over. "
+        is_known = bool(work.output.record.outputs)
+        cause = "has been changed since it was written" if is_known else "was already there"
+        carried = f"Its new wording of {counted(work.adopted, 'line')} is carried over. Any other"
         problems.warn(
-            f"{job.output} has been changed since it was written, and is kept as {copy}. "
-            + (f"{carried}Any other change is only in that copy." if work.adopted else "")
+            f"{job.output} {cause}, and is kept as {copy}. "
+            f"{carried if work.adopted else 'Any'} correction is only in that copy."
         )
     problems.warn(*work.review.warnings)
     work.lines = [
@@ -222,7 +224,7 @@ def _write(
         )
         if line.edits
         else line
-        for sentence, line in zip(episode.sentences, lines, strict=True)
+        for sentence, line in zip(work.review.sentences, lines, strict=True)
     ]
     inputs = " and ".join(dict.fromkeys(map(str, [job.translation, job.source])))
     title = f"{job.output}, from {inputs}"

@@ -1,15 +1,18 @@
 """A subtitle file under review: its lines, the latest repair of them, and the decisions on them."""
 
-from collections.abc import Collection, Iterator, Sequence
+import heapq
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import TypeVar
 
 from ..schemas.digests import digest
 from ..schemas.messages import counted
-from ..schemas.records import RepairedLine, Splice, spliced
+from ..schemas.records import Edit, RepairedLine, Splice, spliced
+from ..subtitles.captions import captions
 from ..subtitles.cues import clock
 from ..subtitles.episode import Episode
+from ..subtitles.pairing import Sentence
 from ..subtitles.splicing import cue_indices
 from . import version1
 from .anchors import Candidate, Finder, anchors_of, short_digest
@@ -31,32 +34,45 @@ _SKETCH_CUES = 32
 _File = TypeVar("_File", DecidedFile, RecordedFile)
 
 
-def review_lines(episode: Episode) -> list[ReviewLine]:
-    """The episode's lines, without edits."""
+def _transcript(episode: Episode) -> tuple[list[Sentence], list[ReviewLine]]:
+    """The episode's sentences and captions in order, and a line without edits for each."""
     cues, lines = episode.translation.cues, []
-    for sentence in episode.sentences:
+    speech = set(map(id, episode.sentences))
+    sentences = list(
+        heapq.merge(episode.sentences, captions(episode), key=lambda s: (s.start, s.places[0]))
+    )
+    for sentence in sentences:
         breaks = [Splice(n, n + 1, CUE_BREAK) for n, at in enumerate(sentence.places) if not at]
         line, indices = sentence.line, cue_indices(episode.translation, sentence)
         text = spliced(line.translation or "", breaks)
         times = tuple(CueTime(index + 1, cues[index].start, cues[index].end) for index in indices)
-        lines.append(ReviewLine(line.source, text, line.speaker, (), clock(sentence.start), times))
+        shown = ReviewLine(line.source, text, line.speaker, (), clock(sentence.start), times)
+        lines.append(replace(shown, is_caption=id(sentence) not in speech))
     texts = [None, *(line.translation for line in lines), None]
     candidates = [
         Candidate(None, _starts(line), line.source, line.translation or "", texts[n], texts[n + 2])
         for n, line in enumerate(lines)
     ]
-    return [replace(x, anchor=a) for x, a in zip(lines, anchors_of(candidates), strict=True)]
+    anchors = anchors_of(candidates)
+    return sentences, [replace(x, anchor=a) for x, a in zip(lines, anchors, strict=True)]
 
 
 class EpisodeReview:
-    """`recorded` is what the record beside the output holds, perhaps also of other translations."""
+    """`recorded` is what the record beside the output holds, perhaps also of other translations.
+
+    `sentences` is parallel to `lines`.
+    """
 
     def __init__(self, name: str, episode: Episode, recorded: Sequence[RecordedFile]) -> None:
-        self.name, self._lines = name, review_lines(episode)
+        self.name = name
+        self.sentences, self._lines = _transcript(episode)
+        # The numbers of the lines that a repair reads.
+        self._spoken = [n for n, line in enumerate(self._lines) if not line.is_caption]
         self._anchors = {n: line.anchor for n, line in enumerate(self._lines) if line.anchor}
         self._finder = Finder(self._anchors)
-        self._fingerprint = digest([line.translation for line in self._lines])
-        self._cues = {short_digest(part) for x in self._lines for part in _parts(x.translation)}
+        texts = [self._lines[number].translation for number in self._spoken]
+        self._fingerprint = digest(texts)
+        self._cues = {short_digest(part) for text in texts for part in _parts(text)}
         self._notes: list[str] = []
         own = self._own(recorded)
         self._others = [file for file in recorded if file is not own]
@@ -85,13 +101,9 @@ class EpisodeReview:
         yield from (*self._notes, *self._ledger.warnings)
 
     def repaired(self, results: Sequence[RepairedLine]) -> None:
-        edited = [
-            EditedLine(line=self._anchors[number], edits=result.edits)
-            for number, result in enumerate(results)
-            if result.edits
-        ]
+        edits = {place: result.edits for place, result in enumerate(results) if result.edits}
         self.repair = None
-        self._take_repair(self._repair(datetime.now(UTC), edited))
+        self._take_repair(self._repair(datetime.now(UTC), edits))
 
     def reset(self) -> None:
         self._ledger.reset()
@@ -113,7 +125,7 @@ class EpisodeReview:
 
         `cues` count from 1. One is left out if its times or its number of speakers have changed.
         """
-        theirs = _by_time(review_lines(corrected))
+        theirs = _by_time(_transcript(corrected)[1])
         lines, wordings = self.lines, {}
         for time, ours in _by_time(lines).items():
             if len(theirs.get(time, ())) != len(ours):
@@ -133,7 +145,22 @@ class EpisodeReview:
         edits = edits_for(line.translation or "", proposed, ledger.wording(number))
         return replace(line, edits=edits, decision=ledger.placed.get(number))
 
-    def _repair(self, at: datetime | None, lines: list[EditedLine]) -> Repair:
+    def _repair(self, at: datetime | None, edits: Mapping[int, Sequence[Edit]]) -> Repair:
+        """`edits` count lines as a repair does, without the captions."""
+
+        def renumbered(edit: Edit, place: int) -> Edit:
+            if edit.anchor is None or not 0 <= place + edit.anchor[0] < len(self._spoken):
+                return edit
+            distance = self._spoken[place + edit.anchor[0]] - self._spoken[place]
+            return replace(edit, anchor=(distance, edit.anchor[1]))
+
+        lines = [
+            EditedLine(
+                line=self._anchors[self._spoken[place]],
+                edits=tuple(renumbered(edit, place) for edit in some),
+            )
+            for place, some in edits.items()
+        ]
         sketch = sorted(self._cues)[:_SKETCH_CUES]
         return Repair(at=at, fingerprint=self._fingerprint, sketch=sketch, lines=lines)
 
@@ -159,25 +186,30 @@ class EpisodeReview:
         return best if best and (named or likeness(best) > 0.5) else None
 
     def _from_version1(self, file: DecidedFileV1, path: str) -> DecidedFile | None:
-        edits = version1.edits_that_fit(file, self._lines)
-        is_exact = version1.fits_exactly(file, self._lines)
+        spoken = [self._lines[number] for number in self._spoken]
+        is_exact = version1.fits_exactly(file, spoken)
+        places = version1.places_now(file, spoken)
+        edits = {places[x.line]: x.edits for x in file.proposals or () if x.line in places}
         # Such a file holds no text, so only its name and its edits can tell whose it is.
-        if not is_exact and (file.name != self.name or 2 * len(edits) <= len(file.proposals or ())):
+        most_fit = 2 * len(edits) > len(file.proposals or ())
+        most_found = 2 * sum(x.line in places for x in file.decisions) > len(file.decisions)
+        if not is_exact and not (file.name == self.name and (most_fit or most_found)):
             return None
-        lines = {n: replace(line, edits=edits.get(n, ())) for n, line in enumerate(self._lines)}
+        lines = {n: replace(line, edits=edits.get(n, ())) for n, line in enumerate(spoken)}
         entries = [
-            (entry, entry.line, [n for n in range(entry.line - 3, entry.line + 4) if n in lines])
+            (entry, home, version1.stretch_around(home, len(lines)))
             for entry in file.decisions
+            if (home := places.get(entry.line)) is not None
         ]
         wordings, unfit = version1.wordings(entries, lines, path)
-        if unfit:
+        if unfit := unfit + len(file.decisions) - len(entries):
             self._notes.append(f"{path}: left out {counted(unfit, 'decision')} on changed lines.")
-        edited = [EditedLine(line=self._anchors[n], edits=some) for n, some in edits.items()]
-        repair = self._repair(None, edited)
+        repair = self._repair(None, edits)
         return DecidedFile(
             name=file.name,
             decisions=[
-                Decision(line=self._anchors[n], text=x, at=None) for n, x in wordings.items()
+                Decision(line=self._anchors[self._spoken[place]], text=text, at=None)
+                for place, text in wordings.items()
             ],
             repair=repair if is_exact else repair.model_copy(update={"fingerprint": ""}),
         )

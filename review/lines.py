@@ -42,6 +42,8 @@ class ReviewLine:
     decision: Kept | None = None
     # What a reviewer should know of an edit, by its `start`.
     warnings: Mapping[int, str] = field(default_factory=dict)
+    # Words in brackets, which no repair reads. A sentence goes on past them.
+    is_caption: bool = False
 
     @property
     def wording(self) -> str:

@@ -1,5 +1,6 @@
 """Works out how each pronoun would read in every person, since the page has no rewriter."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -13,7 +14,7 @@ from ..engine.slots import find_slots
 from ..engine.speech import spoken
 from ..schemas.digests import digest
 from ..schemas.errors import ModelError
-from ..schemas.persons import PERSONS, Person
+from ..schemas.persons import PERSON_OF, PERSONS, Person
 from ..schemas.records import MAX_LINE_CHARS, Slot, Splice, spliced
 from .lines import WORD, ReviewLine
 
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 Pronoun = dict[str, Any]
 
 _CODE = "engine/rewriter/*.py", "engine/slots.py", "review/pronouns.py"
+_STRESSED = re.compile(rf"\b(?!I\b)(?:{'|'.join(PERSON_OF).upper()})\b")
 _BE = {"I": "'m", "he": "'s", "she": "'s", "it": "'s"}
 
 
@@ -49,19 +51,18 @@ class Pronouns:
 
     def of(self, document: Sequence[ReviewLine]) -> Iterator[tuple[str | None, list[Pronoun]]]:
         """For each line, the key of its result, if it has pronouns, and the result."""
-        lines = [line.plain for line in document]
-        for extent in extents(whole(lines)):
-            texts = [spoken(lines[index]).translation or "" for index in extent.seen]
-            for index in extent.lines:
-                own = index - extent.seen.start
-                if len(texts[own]) > MAX_LINE_CHARS or not find_slots(texts[own]):
-                    yield None, []
-                    continue
-                key = digest(code_digest(*_CODE), texts, own)[:12]
-                if key not in self._known and (reading := self._reading("\n".join(texts))):
-                    originals = [lines[n].translation or "" for n in extent.seen]
-                    self._known[key] = _pronouns(reading, originals, own, find_slots(texts[own]))
-                yield (key, self._known[key]) if key in self._known else (None, [])
+        for index, seen in sorted(_sentences(document)):
+            own, lines = seen.index(index), [document[n] for n in seen]
+            texts = list(map(_words, lines))
+            if len(texts[own]) > MAX_LINE_CHARS or not (slots := _slots(texts[own])):
+                yield None, []
+                continue
+            distances = [n - index for n in seen]
+            key = digest(code_digest(*_CODE), texts, distances)[:12]
+            if key not in self._known and (reading := self._reading("\n".join(texts))):
+                originals = [line.plain.translation or "" for line in lines]
+                self._known[key] = _pronouns(reading, originals, distances, slots)
+            yield (key, self._known[key]) if key in self._known else (None, [])
 
     def _reading(self, text: str) -> "Reading | None":
         if self._read is None and self.problem is None:
@@ -74,11 +75,33 @@ class Pronouns:
         return self._read and self._read(text)
 
 
+def _sentences(document: Sequence[ReviewLine]) -> Iterator[tuple[int, list[int]]]:
+    """Each line's index, with those of the lines that are parsed as one with it."""
+    speech = [n for n, line in enumerate(document) if not line.is_caption]
+    yield from ((n, [n]) for n, line in enumerate(document) if line.is_caption)
+    for extent in extents(whole([document[n].plain for n in speech])):
+        yield from ((speech[own], [speech[n] for n in extent.seen]) for own in extent.lines)
+
+
+def _words(line: ReviewLine) -> str:
+    """What the parser reads of the line, at the same offsets."""
+    if line.is_caption:
+        return f" {(line.translation or '')[1:-1]} "
+    return spoken(line.plain).translation or ""
+
+
+def _slots(text: str) -> Sequence[Slot]:
+    """Also those in capitals for stress, which a repair leaves as it would "IT" and "US"."""
+    return find_slots(text if text.isupper() else _STRESSED.sub(lambda x: x[0].lower(), text))
+
+
 def _pronouns(
-    reading: "Reading", texts: Sequence[str], own: int, slots: Sequence[Slot]
+    reading: "Reading", texts: Sequence[str], distances: Sequence[int], slots: Sequence[Slot]
 ) -> list[Pronoun]:
+    """`distances` say how far each of the `texts` is from the line that has the `slots`."""
     from ..engine.rewriter import Mention
 
+    own = distances.index(0)
     joined, starts = "\n".join(texts), list(accumulate((len(t) + 1 for t in texts), initial=0))
     words = {reading.offset(word): word for word in reading.words}
     pronouns = []
@@ -100,7 +123,7 @@ def _pronouns(
                 _within(joined, start, end, options[person][0] if person in options else ())
                 for person in PERSONS
             ]
-            span = [line - own, utf16(texts[line], start - starts[line]), forms]
+            span = [distances[line], utf16(texts[line], start - starts[line]), forms]
             spans.insert(0 if start <= at < end else len(spans), span)
         unsure = [person for person, (_, is_sure) in options.items() if not is_sure]
         pronouns.append({"start": utf16(texts[own], slot.start), "spans": spans, "unsure": unsure})

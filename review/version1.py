@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import astuple, replace
+from itertools import takewhile
 from typing import TypeVar
 
 from ..schemas.digests import digest
@@ -12,6 +13,8 @@ from .formats import DecidedFileV1, EntryV1
 from .lines import ReviewLine
 
 Key = TypeVar("Key", bound=Hashable)
+# How many lines may have come or gone between two decided ones, the fewest first.
+_STEPS = sorted(range(-50, 51), key=abs)
 
 
 def wordings(
@@ -56,15 +59,45 @@ def fits_exactly(file: DecidedFileV1, lines: Sequence[ReviewLine]) -> bool:
     return file.fingerprint == digest([line.plain.translation for line in lines], edits)
 
 
-def edits_that_fit(file: DecidedFileV1, lines: Sequence[ReviewLine]) -> dict[int, tuple[Edit, ...]]:
-    """The stored edits of a subtitle file whose words are still in the same place."""
-    return {
-        item.line: item.edits
-        for item in file.proposals or ()
-        if item.line < len(lines)
-        and (text := lines[item.line].plain.translation)
-        and all(text[edit.start : edit.end] == edit.before for edit in item.edits)
-    }
+def stretch_around(line: int, total: int) -> range:
+    """The lines of a subtitle file that one sentence through this line can cover."""
+    return range(max(line - 3, 0), min(line + 4, total))
+
+
+def places_now(file: DecidedFileV1, lines: Sequence[ReviewLine]) -> dict[int, int]:
+    """Where each edited line of a subtitle file is now, as cues may have come or gone.
+
+    A decided line is known by its entry's key. Of any other line, the file has only the edited
+    words, so it is taken to have moved as far as the decided line before it or after it.
+    """
+    stored = {item.line: item.edits for item in file.proposals or ()}
+
+    def fits(line: int, shift: int) -> bool:
+        text = lines[line + shift].plain.translation if 0 <= line + shift < len(lines) else None
+        return text is not None and all(text[e.start : e.end] == e.before for e in stored[line])
+
+    def has_key(entry: EntryV1, shift: int) -> bool:
+        stretch = stretch_around(entry.line + shift, len(lines))
+        moved = {n: replace(lines[n], edits=stored.get(n - shift, ())) for n in stretch}
+        return bool(_parts(entry, entry.line + shift, stretch, moved))
+
+    if fits_exactly(file, lines):
+        return {line: line for line in stored if fits(line, 0)}
+    entries = {entry.line: entry for entry in file.decisions}
+    places: dict[int, int] = {}
+    last, waiting = 0, []
+    for line in sorted(stored):
+        if line not in entries:
+            waiting.append(line)
+            continue
+        shifts = (last + step for step in _STEPS if fits(line, last + step))
+        if (shift := next((s for s in shifts if has_key(entries[line], s)), None)) is None:
+            continue
+        for other in waiting:
+            if len(fitting := [s for s in {last, shift} if fits(other, s)]) == 1:
+                places[other] = other + fitting[0]
+        places[line], last, waiting = line + shift, shift, []
+    return places | {n: n + last for n in takewhile(lambda n: fits(n, last), waiting)}
 
 
 def _parts(

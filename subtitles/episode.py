@@ -37,6 +37,7 @@ class Options:
 
 @dataclass(frozen=True)
 class Episode:
+    source: Track
     translation: Track
     sentences: list[Sentence]
     pairing: Pairing
@@ -63,7 +64,7 @@ def read_episode(source_path: Path, translation_path: Path, options: Options) ->
     if translation.speech and pairing.share <= _ALMOST_NOTHING:
         raise InputError(f"Almost nothing pairs {_overlap(source, translation, pairing, offset)}")
     warnings = " ".join(_warnings(source, translation, pairing, offset))
-    return Episode(translation, sentences, pairing, warnings or None)
+    return Episode(source, translation, sentences, pairing, warnings or None)
 
 
 def _two_files(source_path: Path, translation_path: Path, options: Options) -> tuple[Track, Track]:

@@ -30,7 +30,7 @@ class Track:
     """
 
     def __init__(self, file: Decoded, name: str, keep: RowFilter | None = None) -> None:
-        self.file, self.name = file, name
+        self.file, self.name, self.keep = file, name, keep
         self.format, self.cues = parse(file.text, name)
         speech: dict[tuple[object, ...], Said] = {}
         for cue in sorted(self.cues, key=lambda cue: cue.start):

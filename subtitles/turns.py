@@ -47,20 +47,12 @@ def displayed(text: str) -> list[str]:
 
 
 def turns_of(cue: Cue, keep: RowFilter | None = None) -> list[Turn]:
-    if _FURIGANA_STYLE.search(cue.style):
-        return []
-    traced = list(_characters(cue.text))
-    chars = [char for char, _ in traced]
-    spans = [(cue.at + start, cue.at + end) for _, (start, end) in traced]
-    if keep:
-        rows = "".join(chars).split("\n")
-        kept = zip(rows, keep(rows), strict=True)
-        chars = list("\n".join(row if is_kept else " " * len(row) for row, is_kept in kept))
+    chars, spans = _read(cue, keep)
     if len(chars) > MAX_LINE_CHARS:
         return [Turn("".join(chars), spans, cue.speaker)]
     speakers = {0: cue.speaker}
     for voice in VOICE.finditer(cue.text):
-        speakers[sum(start < voice.start() for _, (start, _) in traced)] = voice[1].strip()
+        speakers[sum(start < cue.at + voice.start() for start, _ in spans)] = voice[1].strip()
     for aside in asides("".join(chars), True):
         chars[aside.start : aside.end] = " " * (aside.end - aside.start)
         if aside.speaker:
@@ -79,6 +71,27 @@ def turns_of(cue: Cue, keep: RowFilter | None = None) -> list[Turn]:
             turns.append(_tidied("".join(chars[start:stop]), spans[start:stop], waiting))
             waiting = None
     return turns
+
+
+def captions_of(cue: Cue, keep: RowFilter | None = None) -> list[Turn]:
+    """The words in brackets that `turns_of` leaves out, but for speaker labels."""
+    chars, spans = _read(cue, keep)
+    text = "".join(chars)
+    found = asides(text, True) if len(text) <= MAX_LINE_CHARS else []
+    return [_tidied(text[a:b], spans[a:b], None) for a, b, speaker in found if not speaker]
+
+
+def _read(cue: Cue, keep: RowFilter | None) -> tuple[list[str], list[Span]]:
+    """Each character that the cue displays, and its place. A row that is not kept is blank."""
+    if _FURIGANA_STYLE.search(cue.style):
+        return [], []
+    traced = list(_characters(cue.text))
+    chars = [char for char, _ in traced]
+    if keep:
+        rows = "".join(chars).split("\n")
+        kept = zip(rows, keep(rows), strict=True)
+        chars = list("\n".join(row if is_kept else " " * len(row) for row, is_kept in kept))
+    return chars, [(cue.at + start, cue.at + end) for _, (start, end) in traced]
 
 
 def _is_lower(text: str) -> bool:

@@ -5,6 +5,9 @@ const CUE_BREAK = "\u2029";
 const TOKEN = /[\p{L}\p{N}_]+(?:['’][\p{L}\p{N}_]+)*|[^]/gu;
 const GOES_ON = /^['’]?[\p{L}\p{N}_]/u;
 
+// How many lines apart two of one sentence can be, with captions between them.
+const REACH = 12;
+
 const tokens = (text) => [...text.matchAll(TOKEN)].map((m) => ({ text: m[0], start: m.index }));
 const folded = (text) => text.toLowerCase().replaceAll("’", "'");
 const isPronoun = (word) => data.pronounForms.includes(folded(word).split("'")[0]);
@@ -93,7 +96,7 @@ function withPerson(line, pronoun, to, wordingOf) {
 function sentenceOf(line) {
   const found = new Set([line]);
   for (const member of found) {
-    for (const other of lines.slice(Math.max(member.index - 3, 0), member.index + 4)) {
+    for (const other of lines.slice(Math.max(member.index - REACH, 0), member.index + REACH + 1)) {
       const leadsTo = (a, b) => a.marks.some(({ home }) => a.index + home === b.index);
       if (leadsTo(other, member) || leadsTo(member, other)) found.add(other);
     }
