@@ -1,7 +1,7 @@
 """One run from start to end: check, plan, repair, report."""
 
 import uuid
-from collections.abc import Callable, Collection, Container, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
@@ -12,7 +12,7 @@ from typing import Protocol
 from ..corpus import storage
 from ..corpus.answer_store import open_cache
 from ..corpus.inputs import Inputs, find_inputs
-from ..corpus.run_folder.folder import PARTS, RunFolder
+from ..corpus.run_folder.folder import RunFolder
 from ..engine.judges.chat.batch import BatchFiles, Pending, settle
 from ..engine.judges.chat.judge import ChatJudge, implausible
 from ..engine.packs.code import TEXT_READERS, code_digest
@@ -37,7 +37,7 @@ from ..schemas.settings import Settings
 from ..transforms.engine_spec import EngineSpec
 from ..transforms.model_files import on_disk
 from ..transforms.stages import RepairExcerpts
-from . import judging
+from . import judging, refusals
 from .pipeline import build
 from .planning import messages
 from .planning.fingerprints import cast_fingerprint, changes
@@ -65,6 +65,7 @@ class RunOptions:
     force: bool
     prune: bool
     batch_files: BatchFiles = field(default_factory=BatchFiles)
+    key_secret: str | None = None
     run_id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
 
@@ -87,12 +88,17 @@ def launch(options: RunOptions, runner: Runner, reporter: Reporter) -> None:
     folder = RunFolder(storage.normalised(options.output))
     inputs = find_inputs(options.inputs, folder.root, options.reading)
     with ExitStack() as stack:
-        lock = cache(lambda: stack.enter_context(folder.lock()))
+        acquire = cache(lambda: stack.enter_context(folder.lock()))
+
+        def lock() -> None:
+            confirm = acquire()
+            confirm()
+
         # A new folder is not made, and so not locked, until nothing can refuse the run.
         with storage.reading(folder.root):
             if folder.has(MANIFEST) and not options.dry_run:
                 lock()
-        run_once(options, runner, reporter, inputs, lock)
+        run_once(options, runner, reporter, inputs, lock, {})
 
 
 def run_once(
@@ -100,10 +106,10 @@ def run_once(
     runner: Runner,
     reporter: Reporter,
     inputs: Inputs,
-    lock: Callable[[], None] = lambda: None,
-    unsettled: Collection[str] = (),
+    lock: Callable[[], None],
+    set_aside: refusals.Reasons,
 ) -> None:
-    """Calls `lock` before it writes. The inputs named in `unsettled` are still being written."""
+    """Calls `lock` before it writes. The inputs in `set_aside` are only listed as failures."""
     started = datetime.now(UTC)
     folder = RunFolder(storage.normalised(options.output))
     options = replace(options, settings=judging.with_cache(options.settings, folder))
@@ -112,7 +118,7 @@ def run_once(
     damaged = folder.damaged(footers)
     footers = {name: footer for name, footer in footers.items() if name not in damaged}
     scan_cache = ScanCache(folder, inputs)
-    corpus = _scan(options, inputs, scan_cache, unsettled)
+    corpus = _scan(options, inputs, scan_cache, set_aside, footers)
     notify(*messages.input_notes(inputs, corpus))
     if runner.is_local and not footers:
         # All is to be done, so this can be refused before the models are fetched.
@@ -120,7 +126,8 @@ def run_once(
 
     settings = runner.placed(on_disk(options.settings))
     engine = Engine(settings, cast, answers=open_cache(settings.judge_cache, options.run_id))
-    judging.check_language(engine, corpus)
+    with refusals.blaming(lambda: refusals.wrong_language(engine, corpus)):
+        judging.check_language(engine, corpus)
     earlier = folder.manifest() if folder.has(MANIFEST) else None
     # A dry run needs the fingerprint only to compare with an earlier run's.
     model = engine.fingerprint(runner.machine) if footers or earlier or not options.dry_run else {}
@@ -170,26 +177,29 @@ def run_once(
         engine.prepare()
     lock()
     with storage.writing(folder.root):
-        delete_plans(folder)
+        has_job = plan.lines or runner.only_describes
+        # A remote job may yet be refused, so it does this itself: see `PlanFile.take_over`.
+        if runner.is_local or not has_job:
+            delete_plans(folder)
         keep_decisions(folder, footers)
-        outdated = [REPORT] * bool(plan.targets or pruned) + [PARTS] * options.force
+        outdated = [REPORT] * bool(plan.targets or pruned)
         for name in [SUCCESS, STATS, *outdated, *pruned, *plan.targets.keys() & damaged]:
             folder.delete(name)
         folder.write(MANIFEST, Manifest(**dict(plan.config)).to_bytes())
         scan_cache.save()
-        if plan.lines or runner.only_describes:
-            spec = EngineSpec(settings, cast, model, run_id=options.run_id)
+        if has_job:
+            spec = EngineSpec(settings, cast, model, options.run_id, options.key_secret)
             _execute(options, runner, reporter, plan, spec)
             if not runner.waits:
                 return
         else:
             finish(plan)
     with storage.reading(folder.root):
-        if not folder.has(STATS):
+        if not folder.has(STATS) or (stats := folder.stats()).started != started:
             raise PronounRepairError(
                 f"Another run has taken {folder.root} over, and will finish the work."
             )
-        reporter.finished(plan, stats := folder.stats())
+        reporter.finished(plan, stats)
     # A remote worker's own warning is in a log that nobody reads.
     if settings.judge and not runner.is_local:
         notify(*filter(None, [implausible(stats.proposals, stats.slots)]))
@@ -204,15 +214,17 @@ def read_cast(argument: str | None) -> Cast | None:
 
 
 def _scan(
-    options: RunOptions, inputs: Inputs, cache: ScanCache, unsettled: Collection[str]
+    options: RunOptions,
+    inputs: Inputs,
+    cache: ScanCache,
+    set_aside: refusals.Reasons,
+    shards: Container[str],
 ) -> CorpusScan:
-    names = [name for name in inputs.paths if name not in unsettled]
-    corpus = scan_corpus(names, cache, options.reading.columns, options.doc_scope, options.limit)
-    waiting = [
-        Failure(file=name, error=f"{inputs.paths[name]} is still being written, and has to wait.")
-        for name in unsettled
-    ]
-    return replace(corpus, failures=corpus.failures + waiting)
+    names, named = [name for name in inputs.paths if name not in set_aside], options.reading.columns
+    with refusals.blaming(lambda: refusals.wrong_columns(names, cache, named, shards)):
+        corpus = scan_corpus(names, cache, named, options.doc_scope, options.limit)
+    failures = [Failure(file=name, error=reason) for name, reason in set_aside.items()]
+    return replace(corpus, failures=corpus.failures + failures)
 
 
 def _config(
@@ -234,11 +246,12 @@ def _check_scattered(corpus: CorpusScan, names: Container[str]) -> None:
     lines = {name: count for name, count in corpus.scattered_lines.items() if name in names}
     total, limit = sum(lines.values()), scattered.MAX_LOCAL_SCATTERED_LINES
     if total > limit:
-        raise InputError(
+        message = (
             f"{total:,} lines in {listed(list(lines))} belong to documents whose rows are not "
             f"together and in order, and a local run groups at most {limit:,}. Sort the input by "
             "document and seq, or give --doc-scope file if ids start afresh in each file."
         )
+        raise refusals.RefusedError(message, lambda: dict.fromkeys(lines, message))
 
 
 def _execute(
@@ -249,10 +262,10 @@ def _execute(
     else:
         given = replace(options.settings, device=spec.settings.device)
         repair = RepairExcerpts(replace(spec, settings=stage_models(plan.folder, given)))
-    file = PlanFile.write(plan)
+    file = PlanFile.write(plan, options.force)
     wire = partial(build, plan=plan, file=file, repair=repair, unattended=not runner.waits)
     if runner.waits:
         with reporter.progress(plan):
-            runner.run(wire)
+            runner.run(wire, file.withdraw_earlier)
     else:
-        reporter.submitted(plan, runner.run(wire), runner.only_describes)
+        reporter.submitted(plan, runner.run(wire, file.withdraw_earlier), runner.only_describes)

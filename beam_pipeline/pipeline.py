@@ -1,6 +1,7 @@
 """Wires a plan into a Beam pipeline. Every worker reads the plan, and gets task numbers."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -28,7 +29,9 @@ def build(
 
     Nobody waits to read the statistics of an `unattended` job, so it fails if a file has.
     """
-    start = pipeline | "Plan" >> beam.Create([file])
+    start = pipeline | "Plan" >> beam.Create([file]) | "TakeOver" >> beam.Map(_take_over)
+    # Many steps hold a copy, so it should be small.
+    file = replace(file, supersedes=())
     failures = []
     if plan.tasks:
         failures += _repair_together(start, file, repair)
@@ -94,6 +97,11 @@ def _repair_scattered(start: Any, file: PlanFile, repair: beam.PTransform) -> li
         | "StoreReturned" >> _step(scattered.store_returned, file, Failure)
     )
     return [unread, returned]
+
+
+def _take_over(file: PlanFile) -> PlanFile:
+    file.take_over()
+    return replace(file, supersedes=())
 
 
 def _with_plan(element: Any, step: Callable[[Any, Plan], Iterable[Any]], file: PlanFile) -> Any:

@@ -22,6 +22,7 @@ from ..schemas.settings import PATH_SETTINGS, Settings
 from .planning.plan import Plan
 
 _PLANS = storage.join(PARTS, "plan")
+_FORCE = ".force"
 _MODELS = storage.join(PARTS, "models")
 
 
@@ -31,13 +32,33 @@ class PlanFile:
 
     folder: RunFolder
     checksum: str
+    # The plans of earlier jobs, which may still be running.
+    supersedes: tuple[str, ...] = ()
 
     @classmethod
-    def write(cls, plan: Plan) -> "PlanFile":
-        data = pickle.dumps(plan)
-        file = cls(plan.folder, hashlib.sha256(data).hexdigest())
+    def write(cls, plan: Plan, force: bool = False) -> "PlanFile":
+        """Disturbs no other job. With `force`, this one will use no part of an earlier run."""
+        data, earlier = pickle.dumps(plan), storage.names_under(plan.folder.path(_PLANS))
+        file = cls(plan.folder, hashlib.sha256(data).hexdigest(), tuple(earlier))
+        if force:
+            plan.folder.write(file.name + _FORCE, b"")
         plan.folder.write(file.name, data)
         return file
+
+    def withdraw_earlier(self) -> None:
+        """Makes the workers of any earlier job in this folder stop."""
+        for name in self.supersedes:
+            self.folder.delete(storage.join(_PLANS, name))
+
+    def take_over(self) -> None:
+        """A job's first step. Until it runs, the service may yet refuse the job as a duplicate."""
+        if self.is_current():
+            self.withdraw_earlier()
+            # The mark goes last, so that a job that restarts keeps its own parts.
+            if self.folder.has(self.name + _FORCE):
+                for fingerprint in self.read().fingerprints:
+                    self.folder.delete(storage.join(PARTS, fingerprint))
+                self.folder.delete(self.name + _FORCE)
 
     @property
     def name(self) -> str:

@@ -16,6 +16,7 @@ from .commands import (
     flink,
     report,
     run,
+    stream,
     subtitles,
     train,
     wmt16,
@@ -27,6 +28,7 @@ from .terminal import notices_on_stderr, printable, readers_may_leave
 COMMANDS = [
     subtitles,
     run,
+    stream,
     cast,
     report,
     export,

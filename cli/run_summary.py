@@ -1,9 +1,11 @@
 """What `pronoun-repair run` prints of its progress and its result."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
+from dataclasses import asdict
 from itertools import islice, zip_longest
+from typing import Any
 
 import pyarrow as pa
 
@@ -16,7 +18,8 @@ from ..schemas.messages import counted
 from ..schemas.run_folder import SUCCESS, Stats
 from .edit_counts import applied_edits, by_kind
 from .judge_flags import cost, pending_summary
-from .progress import progress
+from .logs import log_event
+from .progress import logged_progress, progress
 from .terminal import show
 
 _SAMPLES = 5
@@ -28,18 +31,42 @@ class RunReporter:
         return progress(plan.lines_done, min(plan.lines_resumed, plan.lines), plan.lines)
 
     def dry_run(self, plan: Plan) -> None:
-        show(f"Dry run: {counted(plan.lines, 'line')} to repair. Nothing was written.")
+        text = f"Dry run: {counted(plan.lines, 'line')} to repair. Nothing was written."
+        self._say("dry_run", [text], lines=plan.lines)
 
     def pending(self, pending: Pending) -> None:
-        show(*pending_summary(pending))
+        self._say("pending", pending_summary(pending), estimate=asdict(pending.estimate))
 
     def submitted(self, plan: Plan, job_id: str | None, only_described: bool) -> None:
         done = "Described" if only_described else "Submitted"
         ending = f"When it has succeeded, it writes {plan.folder.path(SUCCESS)}."
-        show(f"{done} the job{f' {job_id}' if job_id else ''}. {ending}")
+        text = f"{done} the job{f' {job_id}' if job_id else ''}. {ending}"
+        self._say(done.lower(), [text], job_id=job_id)
 
     def finished(self, plan: Plan, stats: Stats) -> None:
         show(*_summary(plan, stats))
+
+    def _say(self, event: str, texts: Iterable[str], **fields: Any) -> None:
+        """`event` and `fields` are for the JSON form."""
+        show(*texts)
+
+
+class JsonReporter(RunReporter):
+    """Logs no sample edits, since logs are often kept where the corpus may not be."""
+
+    def progress(self, plan: Plan) -> AbstractContextManager[None]:
+        def log(text: str, done: int) -> None:
+            log_event("progress", text, lines_done=done, lines=plan.lines)
+
+        resumed = min(plan.lines_resumed, plan.lines)
+        return logged_progress(plan.lines_done, resumed, plan.lines, log)
+
+    def finished(self, plan: Plan, stats: Stats) -> None:
+        headline = islice(_summary(plan, stats), 1)
+        self._say("finished", headline, stats=stats.model_dump(mode="json"))
+
+    def _say(self, event: str, texts: Iterable[str], **fields: Any) -> None:
+        log_event(event, "\n".join(texts), **fields)
 
 
 def _summary(plan: Plan, stats: Stats) -> Iterator[str]:

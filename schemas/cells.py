@@ -16,8 +16,8 @@ class _Undecodable(Line):
 
 
 def is_missing(value: Any) -> bool:
-    """None, or the NaN that pandas writes in its place."""
-    return value is None or value != value
+    """None, or the NaN, NaT or NA that pandas writes in its place."""
+    return value is None or type(value).__name__ == "NAType" or value != value
 
 
 def label(value: Any) -> str | None:

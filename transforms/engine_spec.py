@@ -11,6 +11,7 @@ from ..engine.stages import Engine
 from ..schemas.cast import Cast
 from ..schemas.errors import ModelError
 from ..schemas.settings import Settings
+from .judge_key import load_key
 from .model_files import on_disk
 
 
@@ -22,11 +23,15 @@ class EngineSpec:
     fingerprint: Mapping[str, str] | None = None
     # The name under which a language model's workers add up what they spend.
     run_id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    # Where in Secret Manager the judge's key is, if not in the worker's environment.
+    key_secret: str | None = None
     # The processes of one machine that have the same tag share the encoders on its GPU.
     tag: str = field(default_factory=lambda: uuid.uuid4().hex, compare=False)
 
     def load(self) -> Engine:
         settings = on_disk(self.settings)
+        if self.key_secret:
+            load_key(self.key_secret)
         if settings.judge:
             answers = open_cache(settings.judge_cache, self.run_id)
             engine = Engine(settings, self.cast, answers=answers)

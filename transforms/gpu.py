@@ -1,4 +1,9 @@
-"""One copy of each encoder for all the worker processes of a machine, as a GPU needs."""
+"""One copy of each encoder for all the worker processes of a machine, as a GPU needs.
+
+RunInference can share a model between processes too, but only the whole of it. One process would
+then tokenise, decide and edit for all, which is far slower than a GPU classifies.
+docs/research/speed.md has the measured rate.
+"""
 
 import threading
 import weakref
@@ -17,6 +22,7 @@ from ..engine.judges.classifiers.loading import Host
 
 # How many units go to a GPU together: about as many tokens as fill one batch.
 GPU_UNITS = 8
+_RECONNECTIONS = 3
 
 _Scores = list[np.ndarray | None]
 
@@ -30,12 +36,25 @@ def shared_host(tag: str) -> Host:
 
 
 class _Shared:
+    """If the encoder's process dies, the next one to need it loads it anew."""
+
     def __init__(self, tag: str, load: Callable[[], Scorer[Any]]) -> None:
-        shared = MultiProcessShared(partial(_Queue, load), tag)
+        self._tag, self._load = tag, load
+        self._connect()
+
+    def _connect(self) -> None:
+        shared = MultiProcessShared(partial(_Queue, self._load), self._tag)
         self._queue = shared.acquire()
-        weakref.finalize(self, shared.release, self._queue).atexit = False
+        self._release = weakref.finalize(self, shared.release, self._queue)
+        self._release.atexit = False
 
     def score(self, items: Sequence[Any], /) -> _Scores:
+        for _ in range(_RECONNECTIONS):
+            try:
+                return self._queue.score(items)
+            except (ConnectionError, EOFError):
+                self._release.detach()
+                self._connect()
         return self._queue.score(items)
 
 

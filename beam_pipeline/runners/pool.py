@@ -12,7 +12,7 @@ import sys
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
-from itertools import islice
+from dataclasses import replace
 from types import ModuleType
 from typing import Any
 from weakref import WeakValueDictionary
@@ -25,7 +25,7 @@ from ...engine.excerpts import divided
 from ...schemas.records import Excerpt, RepairedLine
 from ...schemas.settings import Settings
 from ...transforms.engine_spec import EngineSpec
-from ...transforms.stages import RepairExcerpts, batched
+from ...transforms.stages import RepairExcerpts, batched, by_unit
 from . import worker
 from .machine import cores, room_for_workers
 
@@ -64,7 +64,7 @@ class LocalEngines:
         if self._engine is None or self._loaded_for != spec or self._count < count:
             self.close()
             # These workers have the launcher's own models, so they need not check them.
-            own = EngineSpec(spec.settings, spec.cast, run_id=spec.run_id)
+            own = replace(spec, fingerprint=None)
             self._engine = WorkerPool(count, own) if count > 1 else RepairExcerpts(own)
             self._loaded_for, self._count = spec, count
         return self._engine.step(lines) if isinstance(self._engine, WorkerPool) else self._engine
@@ -138,6 +138,4 @@ class _Delegate(beam.DoFn):
     def _answers(self, left: int) -> Iterator[tuple[Any, _Lines]]:
         while len(self._queued) > left:
             batch, futures = self._queued.popleft()
-            lines = (line for future in futures for line in future.result())
-            for key, excerpts in batch:
-                yield key, list(islice(lines, sum(len(excerpt.lines) for excerpt in excerpts)))
+            yield from by_unit(batch, (line for future in futures for line in future.result()))

@@ -34,6 +34,8 @@ _OUR_ERROR = re.compile(
     rf"{re.escape(errors.__name__)}\.\w+: (.*?)(?: \[while running |\n\n|\Z)", re.DOTALL
 )
 
+_Build = Callable[[beam.Pipeline], None]
+
 
 class Runner:
     """Runs pipelines as the command line's Beam options ask.
@@ -42,15 +44,20 @@ class Runner:
     """
 
     def __init__(
-        self, flags: Sequence[str], workers: int | None, submit_only: bool, own_flags: Sequence[str]
+        self,
+        flags: Sequence[str],
+        workers: int | None,
+        submit_only: bool,
+        own_flags: Sequence[str],
+        is_stream: bool = False,
     ) -> None:
         _check_flags(flags, own_flags)
-        self._flags = list(flags)
+        self._flags, self._is_stream = [*flags, *["--streaming"] * is_stream], is_stream
         options = PipelineOptions(self._flags)
         FileSystems.set_options(options)
-        given = self._given = options.get_all_options()
+        given = self.given = options.get_all_options()
 
-        self._name = name = given["runner"] or "DirectRunner"
+        self.name = name = given["runner"] or "DirectRunner"
         try:
             runner = create_runner(name)
         except (ValueError, ImportError, AttributeError) as error:
@@ -81,12 +88,12 @@ class Runner:
         self.engines = LocalEngines(workers or self._direct_workers())
 
     def _direct_workers(self) -> int | None:
-        if self._given["direct_num_workers"] < 0:
+        if self.given["direct_num_workers"] < 0:
             raise InputError("--direct_num_workers is negative. Give 0 or more.")
-        if self._given["direct_running_mode"] == "multi_threading":
+        if self.given["direct_running_mode"] == "multi_threading":
             return 1
         if any(flag.startswith("--direct_num_workers") for flag in self._flags):
-            return self._given["direct_num_workers"] or cores()
+            return self.given["direct_num_workers"] or cores()
         return None
 
     @property
@@ -99,36 +106,44 @@ class Runner:
         if settings.judge:
             return replace(settings, device="cpu")
         if settings.device == "auto" and not self._is_here:
-            wishes = self._given["dataflow_service_options"] or []
+            wishes = self.given["dataflow_service_options"] or []
             has_gpu = any(wish.startswith("worker_accelerator") for wish in wishes)
             settings = replace(settings, device="cuda" if has_gpu else "cpu")
         return replace(settings, device="cuda" if uses_gpu(Pack.open(settings)) else "cpu")
 
-    def run(self, build: Callable[[beam.Pipeline], None]) -> str | None:
+    def run(self, build: _Build, on_accepted: Callable[[], None] = lambda: None) -> str | None:
         """Returns when the pipeline has ended or, unless `waits`, has been submitted.
 
         The result is the job's id, if the runner tells it.
         """
         try:
-            return self._run(build)
+            return self._run(build, on_accepted)
         except BaseException as error:
             self.engines.close()
             if not isinstance(error, Exception):
                 raise
             raise _explained(error) from error
 
-    def _run(self, build: Callable[[beam.Pipeline], None]) -> str | None:
+    def _run(self, build: _Build, on_accepted: Callable[[], None]) -> str | None:
         # Runners change their options, so each pipeline gets new ones.
         flags = self._flags
-        if self.is_local and self._given["direct_running_mode"] != "multi_threading":
-            flags = [*flags, "--direct_num_workers=1", "--direct_running_mode=in_memory"]
-        runner = FnApiRunner() if self.is_local else create_runner(self._name)
+        if not self.is_local:
+            runner = create_runner(self.name)
+        elif self._is_stream:
+            # The only local runner that reads Pub/Sub.
+            runner = BundleBasedDirectRunner()
+        else:
+            runner = FnApiRunner()
+            if self.given["direct_running_mode"] != "multi_threading":
+                flags = [*flags, "--direct_num_workers=1", "--direct_running_mode=in_memory"]
         pipeline = beam.Pipeline(runner, PipelineOptions(flags))
         build(pipeline)
         with ExitStack() as stack:
             if self.waits:
                 _stop_job_server_with(stack, runner)
             result: Any = pipeline.run()
+            if not self.only_describes:
+                on_accepted()
             if self.waits:
                 _wait(result)
         return result.job_id() if getattr(result, "has_job", False) else None
@@ -169,6 +184,11 @@ def _explained(error: Exception) -> BaseException:
         return type(error)(text.partition(" [while running ")[0])
     if isinstance(error, BrokenProcessPool):
         return _stopped("a worker ended, perhaps for lack of memory: if so, give fewer --workers")
+    if type(error).__name__ == "DataflowJobAlreadyExistsError":
+        return PronounRepairError(
+            f"Dataflow refused the job: {text.partition('. ')[0]}. That job goes on. Wait for it, "
+            "or cancel it."
+        )
     if ours := _OUR_ERROR.findall(text):
         return PronounRepairError(ours[-1].strip())
     logging.getLogger(__name__).info("The pipeline failed.", exc_info=error)
@@ -194,7 +214,7 @@ def _check_flags(flags: Sequence[str], own_flags: Sequence[str]) -> None:
     if not name.startswith("-"):
         raise InputError(f"Unexpected argument {name}. Give all the inputs before the options.")
     close = difflib.get_close_matches(name, [*own_flags, *parser._option_string_actions], 1)
-    cure = f"Did you mean {close[0]}?" if close else "See pronoun-repair run --help."
+    cure = f"Did you mean {close[0]}?" if close else "See --help."
     raise InputError(f"Neither pronoun-repair nor Beam has an option {name}. {cure}")
 
 

@@ -21,6 +21,7 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
         help="a bundled pack's name, or a pack's folder (default: %(default)s)",
     )
     add("--spacy-model", metavar="NAME", help="another spaCy model than the usual one")
+    add("--no-encoders", action="store_true", help="only the spaCy model: enough for a judge")
     parser.set_defaults(handler=_fetch)
 
 
@@ -29,7 +30,7 @@ def _fetch(args: argparse.Namespace) -> int:
     from ...engine.packs.pack import Pack
     from ...engine.packs.spacy_model import ensure_parser
 
-    for encoder in Pack.open(Settings(model=args.model)).encoders:
+    for encoder in () if args.no_encoders else Pack.open(Settings(model=args.model)).encoders:
         print(printable(f"encoder      {ensure_encoder(encoder)}"))
     print(printable(f"spaCy model  {ensure_parser(args.spacy_model)}"))
     return 0

@@ -4,10 +4,10 @@ import argparse
 from collections.abc import Callable
 from functools import partial
 
+from ...beam_pipeline.runners.flink import LOCAL_FLINK
 from ...beam_pipeline.runners.machine import cores
 from ...schemas.errors import InputError
 
-_RUNNER = "pronoun_repair.beam_pipeline.runners.flink.runner.LocalFlinkRunner"
 _FOR_ANOTHER_CLUSTER = (
     "--runner",
     "--flink_",
@@ -54,6 +54,6 @@ def _flink(run: Callable[[argparse.Namespace], int], args: argparse.Namespace) -
         raise InputError(
             f"--parallelism is {size}. Give at most {most}, twice this machine's cores."
         )
-    args.unknown_options += [f"--runner={_RUNNER}", f"--parallelism={size}"]
+    args.unknown_options += [f"--runner={LOCAL_FLINK}", f"--parallelism={size}"]
     args.workers = None
     return run(args)

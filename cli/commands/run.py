@@ -4,10 +4,12 @@ import argparse
 from contextlib import closing, suppress
 
 from ...schemas.errors import InputError
+from ...transforms.judge_key import check_key_secret
 from ..format_flags import add_column_flags, add_format_flags, positive, reading_from
 from ..judge_flags import batch_files_from
-from ..logs import beam_logs
+from ..logs import add_log_flags, logged
 from ..settings_flags import add_settings_flags, settings_from
+from ..worker_flags import add_worker_flags
 
 
 def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
@@ -35,9 +37,9 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
         metavar="SECONDS",
         help="how often --watch looks (default: 5, or 60 with a remote runner)",
     )
-    add("--submit-only", action="store_true", help="don't wait for a remote runner's job")
     add("--workers", type=positive, metavar="N", help="local processes (default: one a core)")
-    add("--verbose", action="store_true", help="show Beam's logs")
+    add_log_flags(parser)
+    add_worker_flags(parser)
 
     columns = add_column_flags(parser)
     columns.add_argument(
@@ -48,7 +50,9 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
     )
     add_format_flags(parser)
     add_settings_flags(parser, batch_files=True)
-    parser.set_defaults(handler=_run, unknown_options=[], flags=list(parser._option_string_actions))
+    parser.set_defaults(
+        handler=logged(_run), unknown_options=[], flags=list(parser._option_string_actions)
+    )
 
 
 def _seconds(text: str) -> float:
@@ -64,31 +68,33 @@ def _run(args: argparse.Namespace) -> int:
         raise InputError("--interval is for --watch. Give both or neither.")
     batch_files = batch_files_from(args)
     batch_files.check(settings)
+    check_key_secret(args.judge_key_secret, settings)
     if args.watch and settings.judge and (args.judge_requests or not settings.judge_url):
         raise InputError("--watch can't wait for batch files. Give --judge-url instead.")
-    with beam_logs(args.verbose):
-        from ...beam_pipeline.launch import RunOptions, launch
-        from ...beam_pipeline.runners.runner import Runner
-        from ...beam_pipeline.watch import watch
-        from ..run_summary import RunReporter
+    from ...beam_pipeline.launch import RunOptions, launch
+    from ...beam_pipeline.runners.runner import Runner
+    from ...beam_pipeline.watch import watch
+    from ..run_summary import JsonReporter, RunReporter
 
-        runner = Runner(args.unknown_options, args.workers, args.submit_only, args.flags)
-        options = RunOptions(
-            inputs=args.inputs,
-            output=args.output,
-            settings=settings,
-            cast=args.cast,
-            reading=reading_from(args),
-            doc_scope=args.doc_scope,
-            limit=args.limit,
-            dry_run=args.dry_run,
-            force=args.force,
-            prune=args.prune,
-            batch_files=batch_files,
-        )
-        with closing(runner.engines):
-            if args.watch:
-                watch(options, runner, RunReporter(), args.interval)
-            else:
-                launch(options, runner, RunReporter())
+    runner = Runner(args.unknown_options, args.workers, args.submit_only, args.flags)
+    options = RunOptions(
+        inputs=args.inputs,
+        output=args.output,
+        settings=settings,
+        cast=args.cast,
+        reading=reading_from(args),
+        doc_scope=args.doc_scope,
+        limit=args.limit,
+        dry_run=args.dry_run,
+        force=args.force,
+        prune=args.prune,
+        batch_files=batch_files,
+        key_secret=args.judge_key_secret,
+    )
+    reporter = JsonReporter() if args.log_format == "json" else RunReporter()
+    with closing(runner.engines):
+        if args.watch:
+            watch(options, runner, reporter, args.interval)
+        else:
+            launch(options, runner, reporter)
     return 0

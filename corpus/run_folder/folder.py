@@ -150,8 +150,9 @@ class RunFolder:
         return _only_footers(visible)
 
     @contextmanager
-    def lock(self) -> Iterator[None]:
-        """Keeps a second run out of the folder."""
+    def lock(self) -> Iterator[Callable[[], None]]:
+        """Keeps a second run out. Gives a function that fails if a lease has been lost since."""
+        confirm = None
         with ExitStack() as stack:
             with storage.writing(self.root):
                 try:
@@ -159,13 +160,13 @@ class RunFolder:
                         os.makedirs(self.root, exist_ok=True)
                         stack.enter_context(FileLock(self.path(_LOCK), blocking=False))
                     else:
-                        stack.enter_context(lease(self.path(_LOCK)))
+                        confirm = stack.enter_context(lease(self.path(_LOCK)))
                 except (Timeout, BusyError):
                     raise InputError(
                         f"Another run is writing to {self.root}. "
                         "Wait for it, or use another folder."
                     ) from None
-            yield
+            yield confirm or (lambda: None)
 
     def _is_run(self, names: list[str]) -> bool:
         if MANIFEST in names:

@@ -1,13 +1,13 @@
 """A lock for object stores, which have none: a file that its holder keeps rewriting.
 
-Whether a holder lives is seen by watching the file, so no clocks need agree. Two runs that begin
-at the same instant may both get it.
+Whether a holder lives is seen by watching the file, so no clocks need agree. Every write is
+conditional, so a holder that stalled and was replaced leaves its successor's file alone.
 """
 
 import threading
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 
@@ -23,13 +23,31 @@ class BusyError(Exception):
     """Another process holds the lease."""
 
 
+class LeaseLostError(PronounRepairError):
+    """Another process has taken the lease from this one."""
+
+
 @contextmanager
-def lease(path: str) -> Iterator[None]:
-    _outwait(path)
+def lease(path: str) -> Iterator[Callable[[], None]]:
+    """Gives a function that raises LeaseLostError unless the lease is still held."""
     token = uuid.uuid4().hex.encode()
-    storage.put(path, token)
+
+    def is_ours(content: bytes | None) -> bool:
+        return content is not None and content.startswith(token)
+
+    def confirm() -> None:
+        with storage.reading(path):
+            if not is_ours(_read(path)):
+                raise LeaseLostError(
+                    f"Another run has taken the lock {path}, while this one stood still. "
+                    "That run will finish the work."
+                )
+
+    abandoned = _outwait(path)
+    storage.replace_if(path, lambda content: content == abandoned, token)
+    # In a store that ignores conditions, this lets all but one of several takers see their loss.
     time.sleep(_RENEW_SECONDS / _POLLS_PER_RENEWAL)
-    if _read(path) != token:
+    if not is_ours(_read(path)):
         raise BusyError
     released = threading.Event()
 
@@ -38,33 +56,32 @@ def lease(path: str) -> Iterator[None]:
             if released.wait(_RENEW_SECONDS):
                 return
             with suppress(PronounRepairError):
-                storage.put(path, b"%s %d" % (token, number))
+                storage.replace_if(path, is_ours, b"%s %d" % (token, number))
 
     renewer = threading.Thread(target=renew, daemon=True)
     renewer.start()
     try:
-        yield
+        yield confirm
     finally:
         released.set()
         renewer.join()
         with suppress(PronounRepairError):
-            storage.delete(path)
+            storage.replace_if(path, is_ours, None)
 
 
-def _outwait(path: str) -> None:
-    """Returns once the lease is free, or its holder has died."""
+def _outwait(path: str) -> bytes | None:
+    """Returns once the lease is free, or with the file's content once its holder has died."""
     first = latest = _read(path)
     for _ in range(_MISSED_RENEWALS * _POLLS_PER_RENEWAL):
         if latest is None:
-            return
-        if latest != first:
-            raise BusyError
+            break
         time.sleep(_RENEW_SECONDS / _POLLS_PER_RENEWAL)
-        latest = _read(path)
+        if (latest := _read(path)) not in (first, None):
+            raise BusyError
+    return latest
 
 
 def _read(path: str) -> bytes | None:
-    try:
-        return storage.read_bytes(path) if storage.is_file(path) else None
-    except FileNotFoundError:
-        return None
+    with suppress(FileNotFoundError):
+        return storage.read_bytes(path)
+    return None

@@ -1,10 +1,16 @@
 """The Flex Template's entry point. Dataflow gives it each parameter as --name=value."""
 
 import argparse
+import re
 import shlex
 import sys
 
 from pronoun_repair.cli.main import main
+
+
+def _renamed(argument: str) -> str:
+    """A parameter's name has underscores, where the judge's flags have hyphens."""
+    return re.sub(r"^--judge\w+", lambda name: name[0].replace("_", "-"), argument)
 
 
 def run_arguments(argv: list[str]) -> list[str]:
@@ -14,8 +20,9 @@ def run_arguments(argv: list[str]) -> list[str]:
     parser.add_argument("--options", type=shlex.split, default=[])
     args, rest = parser.parse_known_args(argv)
     # The console sends a field that was left blank, too.
-    rest = [argument for argument in rest if argument not in ("--model=", "--cast=")]
+    rest = [_renamed(argument) for argument in rest if not re.fullmatch(r"--\w+=", argument)]
     if args.gpu:
+        # The image's CUDA needs a newer driver than the default one.
         accelerator = f"type:{args.gpu};count:1;install-nvidia-driver:latest"
         rest.append(f"--dataflow_service_options=worker_accelerator={accelerator}")
     return ["run", args.input, *args.options, "--sdk_location=container", *rest]

@@ -83,6 +83,10 @@ spec:
             - name: OMP_NUM_THREADS
               valueFrom:
                 resourceFieldRef: {resource: requests.cpu}
+            # Only workers talk to a judge.
+            - name: OPENAI_API_KEY
+              valueFrom:
+                secretKeyRef: {name: pronoun-repair-judge, key: OPENAI_API_KEY, optional: true}
           envFrom:
             - secretRef: {name: pronoun-repair-storage, optional: true}
           readinessProbe:

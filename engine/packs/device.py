@@ -19,11 +19,11 @@ def precision(pack: Pack, machine: str | None = None) -> str:
 
 def uses_gpu(pack: Pack) -> bool:
     device = pack.settings.device
-    return pack.encoder is not None and (device == "cuda" or (device == "auto" and _has_gpu()))
+    return pack.encoder is not None and (device == "cuda" or (device == "auto" and has_gpu()))
 
 
 @cache
-def _has_gpu() -> bool:
+def has_gpu() -> bool:
     try:
         ctypes.CDLL("nvcuda.dll" if platform.system() == "Windows" else "libcuda.so.1")
     except OSError:

@@ -26,7 +26,8 @@ def ensure_encoder(encoder: Encoder) -> Path:
         if len(paths) < len(FILES):
             notify(f"Downloading the encoder {encoder.name}. This happens once.")
             paths = [hf_hub_download(encoder.name, f, revision=encoder.revision) for f in FILES]
-    except (OSError, ValueError, RuntimeError) as error:
+    # The hub's client lets its HTTP library's errors through, and changes that library.
+    except Exception as error:
         raise ModelError(
             f"The encoder {encoder.name} is no folder and can't be downloaded from Hugging Face "
             f"({type(error).__name__}). Check the name and the network, or give --encoder or "

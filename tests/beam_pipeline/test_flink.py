@@ -1,32 +1,19 @@
 """`pronoun-repair flink`, on a real cluster."""
 
 import glob
-import os
 import random
 import shutil
 import signal
-import socket
-import subprocess
-import sys
-import time
-from contextlib import contextmanager, suppress
-from pathlib import Path
 
-import psutil
 import pytest
 
 from pronoun_repair.cli.main import main
 from pronoun_repair.schemas.run_folder import Counts
 
+from support.chat_server import ChatServer
 from support.corpus import documents
-from support.runs import Run, biography, write
-
-COMMAND = Path(sys.executable).with_name("pronoun-repair")
-PATIENCE = 600
-
-needs_java = pytest.mark.skipif(
-    not (shutil.which("javac") and shutil.which("mvn")), reason="needs a JDK and Maven"
-)
+from support.launcher import launched, needs_java
+from support.runs import Run, biography, run_command, wait_until, write
 
 
 @pytest.fixture(scope="module")
@@ -49,97 +36,45 @@ def local(inputs, tiny_pack):
     return Run(status, "", "", output)
 
 
-class Launcher:
-    """The command in a process of its own, and all the processes that it is seen to start."""
-
-    def __init__(self, inputs, pack, folder):
-        self.output, self.scratch, self._log = folder / "out", folder / "t mp", folder / "log"
-        self.scratch.mkdir()
-        self.started, self.addresses = {}, set()
-        # A proxy that refuses everything, and must not be used.
-        self.proxy = socket.socket()
-        self.proxy.bind(("127.0.0.1", 0))
-        proxy = {"grpc_proxy": f"http://127.0.0.1:{self.proxy.getsockname()[1]}", "no_proxy": ""}
-        with self._log.open("w") as log:
-            self.process = psutil.Popen(
-                [COMMAND, "flink", inputs, "--output", self.output, "--model", pack],
-                env=os.environ | proxy | {"TMPDIR": str(self.scratch)},
-                stdout=log,
-                stderr=subprocess.STDOUT,
-                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-            )
-
-    @property
-    def said(self):
-        return self._log.read_text()
-
-    def parts(self):
-        return set(glob.glob("*/*-*-*[0-9]", root_dir=self.output / "_parts"))
-
-    def alive(self, word=""):
-        found = []
-        for process, arguments in self.started.items():
-            with suppress(psutil.NoSuchProcess):
-                if process.is_running() and process.status() != "zombie" and word in arguments:
-                    found.append(process)
-        return found
-
-    def wait_for(self, condition):
-        deadline = time.monotonic() + PATIENCE
-        while not condition():
-            assert self.process.poll() is None or condition(), self.said
-            assert time.monotonic() < deadline, self.said
-            with suppress(psutil.Error):
-                for child in self.process.children(recursive=True):
-                    self.started[child] = " ".join(child.cmdline()) or self.started.get(child, "")
-                    listening = [c for c in child.net_connections() if c.status == "LISTEN"]
-                    self.addresses |= {connection.laddr.ip for connection in listening}
-            time.sleep(0.3)
-
-    def wait_for_new_work(self):
-        before = self.parts()
-        self.wait_for(lambda: self.parts() - before)
-
-    def finish(self):
-        self.wait_for(lambda: self.process.poll() is not None)
-        return Run(self.process.returncode, self.said, self.said, self.output)
+def flink(inputs, folder, *options):
+    return launched(folder, "flink", inputs, "--output", folder / "out", *options)
 
 
-@contextmanager
-def launched(*arguments):
-    launcher = Launcher(*arguments)
-    try:
-        yield launcher
-    finally:
-        for process in [launcher.process, *launcher.alive()]:
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
-        launcher.process.wait()
-        launcher.proxy.close()
+def finish(launcher):
+    return Run(launcher.wait(), launcher.said, launcher.said, launcher.folder / "out")
+
+
+def wait_for_new_work(launcher):
+    def parts():
+        return set(glob.glob("*/*-*-*[0-9]", root_dir=launcher.folder / "out/_parts"))
+
+    before = parts()
+    launcher.wait_for(lambda: parts() - before)
 
 
 @pytest.fixture(scope="module")
 def killed_job(inputs, tiny_pack, tmp_path_factory):
     """One job, in the middle of which a Python worker and then a task manager are killed."""
-    with launched(inputs, tiny_pack, tmp_path_factory.mktemp("killed_job")) as launcher:
-        launcher.wait_for_new_work()
+    folder = tmp_path_factory.mktemp("killed_job")
+    with flink(inputs, folder, "--model", tiny_pack) as launcher:
+        wait_for_new_work(launcher)
         launcher.wait_for(lambda: len(launcher.alive("flink.worker")) == 2)
         first = launcher.alive("flink.worker")
         assert {worker.parent() for worker in first} == set(launcher.alive("TaskManager"))
         first[0].kill()
-        assert len(list(launcher.output.rglob("*.parquet"))) < 4
+        assert len(list(folder.rglob("*.parquet"))) < 4
 
         launcher.wait_for(lambda: set(launcher.alive("flink.worker")) - set(first))
-        launcher.wait_for_new_work()
+        wait_for_new_work(launcher)
         launcher.alive("TaskManager")[0].kill()
-        assert not (launcher.output / "_SUCCESS").exists()
-        launcher.finish()
+        assert not (folder / "out/_SUCCESS").exists()
+        finish(launcher)
         yield launcher
 
 
 @needs_java
 def test_flink_gives_the_shards_and_counts_of_a_local_run_though_workers_die(killed_job, local):
-    run = killed_job.finish()
+    run = finish(killed_job)
     assert run.succeeded, run.err
     assert "A task manager ended" in run.err
     assert local.stats["lines_changed"] > 100
@@ -161,15 +96,34 @@ def test_the_cluster_listens_on_loopback_and_leaves_nothing(killed_job):
 @needs_java
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_the_cluster_ends_with_the_command(inputs, tiny_pack, tmp_path, ending):
-    with launched(inputs, tiny_pack, tmp_path) as launcher:
+    with flink(inputs, tmp_path, "--model", tiny_pack) as launcher:
         launcher.wait_for(lambda: len(launcher.alive(" Member ")) == 4)
         launcher.process.send_signal(ending)
-        assert launcher.finish().status == (130 if ending == signal.SIGINT else -ending)
-        deadline = time.monotonic() + PATIENCE
-        while launcher.alive():
-            assert time.monotonic() < deadline
-            time.sleep(0.2)
-    assert not (launcher.output / "_SUCCESS").exists()
+        assert finish(launcher).status == (130 if ending == signal.SIGINT else -ending)
+        wait_until(lambda: not launcher.alive())
+    assert not (tmp_path / "out/_SUCCESS").exists()
+
+
+@needs_java
+def test_a_judge_on_flink_gives_the_local_result_and_its_key_is_not_kept(
+    tmp_path, monkeypatch, capsys
+):
+    monkeypatch.setenv("OPENAI_API_KEY", key := "sk-only-in-the-environment")
+    data = write(tmp_path / "a.parquet", documents(12) + documents(2, seed=1)[::-1])
+    with ChatServer() as judge:
+        local = run_command(capsys, tmp_path / "local", data, *judge.flags)
+        asked = sorted(map(str, judge.requests))
+        judge.requests.clear()
+        with flink(data, tmp_path, *judge.flags, "--parallelism=1", "--verbose") as launcher:
+            run = finish(launcher)
+    assert run.succeeded, run.err[-3000:]
+    assert run.table("a.parquet").equals(local.table("a.parquet"))
+    assert run.stats["lines_changed"] > 0
+    assert Counts.model_validate(run.stats) == Counts.model_validate(local.stats)
+    assert sorted(map(str, judge.requests)) == asked
+    assert set(judge.keys) == {f"Bearer {key}"}
+    files = [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()]
+    assert key not in repr([files, launcher.started.values()])
 
 
 @pytest.fixture

@@ -95,6 +95,43 @@ def test_a_later_run_takes_over_from_a_submitted_job(run):
     assert result.manifest["settings"]["min_confidence"] is None
 
 
+class RefusingRunner(PipelineRunner):
+    def run_pipeline(self, pipeline, options):
+        raise type("DataflowJobAlreadyExistsError", (Exception,), {})(
+            "There is already active job named x with id: 1. If you want to submit a second job"
+        )
+
+
+@pytest.mark.parametrize("force", [[], ["--force"]], ids=["", "force"])
+def test_a_launch_that_is_refused_leaves_the_running_job_alone(run, force):
+    run(*HOLDING, "--submit-only")
+    running = HELD.pop()
+    refused = run(f"--runner={__name__}.RefusingRunner", "--min-confidence", 1, *force)
+    assert refused.status == 1
+    assert "already active job named x with id: 1. That job goes on." in refused.err
+    # The service is yet to see a template's job, and may refuse that too.
+    run(*HOLDING, "--template_location=job.json", "--min-confidence", 1, *force)
+    HELD.pop()
+
+    run_job(*running)
+    assert (refused.folder / "_SUCCESS").exists()
+    assert refused.column("repaired") == REFERENCES
+    assert refused.manifest["settings"]["min_confidence"] is None
+
+
+@pytest.mark.parametrize("flag", ["--submit-only", "--template_location=job.json"])
+def test_a_job_that_is_accepted_takes_over(run, flag):
+    run(*HOLDING, "--submit-only", "--min-confidence", 1)
+    earlier = HELD.pop()
+    result = run(*HOLDING, flag)
+    later = HELD.pop()
+    # A template's job takes over only when it starts.
+    for job in (earlier, later) if flag == "--submit-only" else (later, earlier):
+        run_job(*job)
+    assert result.succeeded
+    assert result.column("repaired") == REFERENCES
+
+
 def test_the_graph_does_not_grow_with_the_corpus(run, tmp_path):
     run(*HOLDING, "--submit-only")
     small = HELD.pop()[0].ByteSize()
@@ -134,7 +171,7 @@ def test_options_that_cannot_go_together(run, flags):
     ],
 )
 def test_precision_is_that_of_the_workers(monkeypatch, flags, has_gpu, given, precision):
-    monkeypatch.setattr(device, "_has_gpu", lambda: has_gpu)
+    monkeypatch.setattr(device, "has_gpu", lambda: has_gpu)
     monkeypatch.setattr(device.platform, "machine", lambda: "arm64" if flags else "x86_64")
     runner = Runner(flags, None, False, [])
     assert (

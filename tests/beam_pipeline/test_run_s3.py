@@ -8,6 +8,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import threading
 import time
 import uuid
 from contextlib import ExitStack, suppress
@@ -15,27 +16,24 @@ from types import SimpleNamespace
 
 import pyarrow.parquet as pq
 import pytest
+from apache_beam.io.filesystems import FileSystems
+from apache_beam.options.pipeline_options import PipelineOptions
 
 from pronoun_repair.beam_pipeline import watch
+from pronoun_repair.beam_pipeline.runners.flink.members import free_ports
+from pronoun_repair.corpus import storage
 from pronoun_repair.corpus.run_folder import lease
 from pronoun_repair.corpus.run_folder.folder import RunFolder
 from pronoun_repair.engine.packs.spacy_model import ensure_parser
 
 from support.corpus import REFERENCES
 from support.runs import biography, long_document, run_command, wait_until, write
+from support.store_contract import StoreContract
 
 boto3 = pytest.importorskip("boto3")
 pytestmark = pytest.mark.skipif(not shutil.which("weed"), reason="needs SeaweedFS's weed on PATH")
 
 KEY, SECRET = "test-key", "test-secret"
-
-
-def free_ports(count):
-    with ExitStack() as stack:
-        sockets = [
-            stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
-        ]
-        return [each.getsockname()[1] for each in sockets]
 
 
 @pytest.fixture(scope="module")
@@ -106,6 +104,8 @@ class Store:
 @pytest.fixture
 def store(s3, tmp_path, monkeypatch):
     monkeypatch.setattr(lease, "_RENEW_SECONDS", 0.5)
+    # New options get a new client, without an earlier test's flags.
+    FileSystems.set_options(PipelineOptions([]))
     return Store(s3, tmp_path / "scratch")
 
 
@@ -119,6 +119,53 @@ def run(capsys, store, tiny_pack, tmp_path, monkeypatch):
         return run_command(capsys, store.url("out"), data or store.url("in"), *flags)
 
     return run
+
+
+class TestS3(StoreContract):
+    @pytest.fixture
+    def root(self, store):
+        return store.url("in")
+
+
+def test_a_holder_that_stalled_leaves_its_successors_lock_alone(store, monkeypatch):
+    path, woken, replace_if = store.url("_lock"), threading.Event(), storage.replace_if
+    stalled = []
+
+    def stalling(path, wanted, data):
+        def stall(content):
+            if data and data.endswith(b" 0") and not stalled:
+                stalled.append(content)
+                woken.wait()
+            return wanted(content)
+
+        return replace_if(path, stall, data)
+
+    # It stalls at the worst moment: it has seen that the lock is its own, and is about to write.
+    monkeypatch.setattr(storage, "replace_if", stalling)
+    with ExitStack() as first:
+        confirm_first = first.enter_context(lease.lease(path))
+        first.callback(woken.set)
+        wait_until(lambda: stalled)
+        with lease.lease(path) as confirm_second:
+            with pytest.raises(lease.LeaseLostError):
+                confirm_first()
+            first.close()
+            confirm_second()
+    assert not storage.is_file(path)
+
+
+def test_a_watch_that_has_lost_its_lock_writes_no_more(run, store, monkeypatch):
+    def sleep(_):
+        store.put("out/_lock", b"of another run")
+        store.put("in/a.parquet", biography())
+
+    monkeypatch.setattr(lease, "_RENEW_SECONDS", 2)
+    monkeypatch.setattr(watch, "time", SimpleNamespace(time=time.time, sleep=sleep))
+    monkeypatch.setattr(storage, "stamps", lambda paths: dict.fromkeys(paths, (1, 0)))
+    result = run("--watch")
+    assert (result.status, "Another run has taken the lock" in result.err) == (1, True)
+    assert store.names("out") == {"_lock"}
+    assert store.get("out/_lock") == b"of another run"
 
 
 def test_inputs_cast_pack_and_output_in_the_store(run, store, tiny_pack):

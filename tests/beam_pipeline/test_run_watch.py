@@ -8,8 +8,9 @@ import pytest
 
 from pronoun_repair.beam_pipeline import watch
 from pronoun_repair.beam_pipeline.runners.pool import WorkerPool
+from pronoun_repair.beam_pipeline.steps import scattered
 from pronoun_repair.corpus.run_folder.folder import RunFolder
-from pronoun_repair.engine.stages import Engine
+from pronoun_repair.transforms.engine_spec import EngineSpec
 
 from support.corpus import REFERENCES, SOURCES, TRANSLATIONS
 from support.runs import biography, run_command, write
@@ -41,9 +42,9 @@ def repaired(path):
     return pq.read_table(path)["repaired"].to_pylist()
 
 
-def counting(monkeypatch, owner):
-    calls, original = [], owner.__init__
-    monkeypatch.setattr(owner, "__init__", lambda *args: calls.append(original(*args)))
+def counting(monkeypatch, owner, method):
+    calls, original = [], getattr(owner, method)
+    monkeypatch.setattr(owner, method, lambda *args: calls.append(args) or original(*args))
     return calls
 
 
@@ -61,7 +62,10 @@ def counting(monkeypatch, owner):
 )
 def test_files_are_repaired_as_they_arrive(watching, tmp_path, monkeypatch, flags, loads):
     data, out = tmp_path / "in", tmp_path / "out"
-    loaded = counting(monkeypatch, Engine), counting(monkeypatch, WorkerPool)
+    loaded = (
+        counting(monkeypatch, EngineSpec, "load"),
+        counting(monkeypatch, WorkerPool, "__init__"),
+    )
 
     def script():
         write(data / "a.parquet", biography("a"))
@@ -121,6 +125,55 @@ def test_a_changed_cast_and_a_deleted_file_start_a_round(watching, tmp_path):
     result = watching(script(), "--cast", cast, "--prune")
     assert "(the cast changed)" in result.err
     assert list(result.manifest["shards"]) == ["a.parquet"]
+
+
+@pytest.mark.parametrize(
+    ("bad", "words"),
+    [
+        (biography("0", source=None), "has no column 'source'"),
+        (biography("0", notes=[""] * 5), "columns differ"),
+        (biography("0", source=["그녀는 교토에서 태어났다. " * 20] * 5), "is in Korean"),
+        (biography("0", seq=[4, 3, 2, 1, 0]), "rows are not together"),
+    ],
+)
+def test_a_refused_file_is_a_failure_and_the_others_go_on(
+    watching, tmp_path, monkeypatch, bad, words
+):
+    data, out = tmp_path / "in", tmp_path / "out"
+    monkeypatch.setattr(scattered, "MAX_LOCAL_SCATTERED_LINES", 4)
+    write(data / "a.parquet", biography("a"))
+
+    def script():
+        yield from two_looks()
+        assert (out / "_SUCCESS").exists()
+        write(data / "0.parquet", bad)
+        write(data / "b.parquet", biography("b"))
+        yield from two_looks()
+        assert not (out / "_SUCCESS").exists()
+        assert repaired(out) == REFERENCES * 2
+        [failure] = RunFolder(str(out)).stats().failures
+        assert (failure.file, words in failure.error) == ("0.parquet", True)
+        (data / "0.parquet").unlink()
+        yield
+
+    assert (watching(script()).folder / "_SUCCESS").exists()
+
+
+def test_a_round_that_is_refused_as_a_whole_removes_success(watching, tmp_path):
+    cast, out = tmp_path / "cast.csv", tmp_path / "out"
+    cast.write_text("en,pronouns\nKen,he\n")
+    write(tmp_path / "in/a.parquet", biography())
+
+    def script():
+        yield from two_looks()
+        assert (out / "_SUCCESS").exists()
+        cast.write_text("en,pronouns\nKen,nobody\n")
+        yield from two_looks()
+        assert not (out / "_SUCCESS").exists()
+        cast.write_text("en,pronouns\nKen,he\n")
+        yield from two_looks()
+
+    assert (watching(script(), "--cast", cast).folder / "_SUCCESS").exists()
 
 
 def test_a_round_that_failed_is_tried_again(watching, tmp_path, monkeypatch):

@@ -3,18 +3,16 @@
 Airflow and Google's clients have environments of their own, which .ci/install makes.
 """
 
+import base64
+import bz2
 import json
 import os
 import re
 import shlex
-import subprocess
 import sys
-import threading
 import tomllib
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.metadata import version
 from pathlib import Path
-from urllib.parse import parse_qs, urlsplit
 
 import kubernetes_validate
 import pytest
@@ -26,28 +24,16 @@ from apache_beam.transforms.environments import python_sdk_dependencies
 from pronoun_repair.cli.main import main
 
 from support import ROOT
+from support.outside import output_of, python_with, stand_in
 from support.runs import Run, biography, write
 
 DEPLOY = ROOT / "deploy"
 COMMAND = Path(sys.executable).with_name("pronoun-repair")
 DOCKERFILE = (DEPLOY / "Dockerfile").read_text().replace("\\\n", "")
+STAGES = dict(re.findall(r"(?ms)^FROM \S+ AS (\w+)\n(.*?)(?=^FROM|\Z)", DOCKERFILE))
 METADATA = json.loads((DEPLOY / "dataflow/metadata.json").read_text())
+MANUAL = (ROOT / "docs/operating/deploying.md").read_text()
 REQUEST = json.loads((DEPLOY / "schedules/cloud-scheduler.json").read_text())
-
-
-def python_with(tool):
-    python = ROOT / ".tools" / tool / "bin/python"
-    if not python.exists():
-        pytest.skip(f"needs `.ci/install {tool}`")
-    return python
-
-
-def output_of(command, **environment):
-    done = subprocess.run(
-        command, env=os.environ | environment, capture_output=True, text=True, timeout=300
-    )
-    assert done.returncode == 0, done.stderr
-    return done.stdout
 
 
 @pytest.fixture
@@ -59,64 +45,17 @@ def here(tmp_path):
     return lambda arguments: [re.sub(places, str(tmp_path), argument) for argument in arguments]
 
 
-class _Storage(BaseHTTPRequestHandler):
-    """Enough of Cloud Storage to take uploads. As a proxy, it refuses."""
-
-    def do_GET(self):
-        self._answer(404 if "/o/" in self.path else 200)
-
-    def do_POST(self):
-        name = json.loads(self._body())["name"]
-        self._answer(200, Location=f"{self.server.url}/upload?name={name}")
-
-    def do_PUT(self):
-        [name] = parse_qs(urlsplit(self.path).query)["name"]
-        self.server.uploads[Path(name).name] = self._body()
-        self._answer(200, {"crc32c": self.headers["X-Goog-Hash"].removeprefix("crc32c=")})
-
-    def do_CONNECT(self):
-        self.server.refused.append(self.path)
-        self._answer(403)
-
-    def _body(self):
-        return self.rfile.read(int(self.headers["Content-Length"]))
-
-    def _answer(self, status, fields=None, **headers):
-        body = json.dumps(fields or {}).encode()
-        self.send_response(status)
-        for name, value in {**headers, "Content-Length": str(len(body))}.items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture
 def outside():
-    """Stands in for all that is outside this machine, for a process with its `environment`."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), _Storage) as server:
-        host = f"127.0.0.1:{server.server_port}"
-        server.url, server.uploads, server.refused = f"http://{host}", {}, []
-        proxies = {"http_proxy": server.url, "https_proxy": server.url, "no_proxy": "127.0.0.1"}
-        server.environment = {
-            **proxies,
-            **{name.upper(): value for name, value in proxies.items()},
-            "STORAGE_EMULATOR_HOST": server.url,
-            **dict.fromkeys(["GCE_METADATA_HOST", "GCE_METADATA_ROOT", "GCE_METADATA_IP"], host),
-        }
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+    with stand_in() as server:
         yield server
-        server.shutdown()
-    assert server.refused == []
 
 
 # The image
 
 
 def test_what_the_image_fetches_is_all_that_a_run_needs(tmp_path, outside):
-    [fetch] = re.findall(r"^RUN pronoun-repair (.*)", DOCKERFILE, re.MULTILINE)
+    [fetch] = re.findall(r"^RUN pronoun-repair (.*)", STAGES["worker"], re.MULTILINE)
     [model] = re.findall(r"^ARG MODEL=(.*)", DOCKERFILE, re.MULTILINE)
     # All but the encoders, which are too large to fetch anew.
     hub = os.environ.get("HF_HOME", Path(os.getenv("XDG_CACHE_HOME", "~/.cache"), "huggingface"))
@@ -151,8 +90,34 @@ def test_the_images_have_the_versions_that_are_tested():
     beams = re.findall(r"apache/beam_[\w.]+:([\d.]+)", DOCKERFILE + manifests)
     assert beams == [version("apache-beam")] * 2
     [flink] = set(re.findall(r"image: flink:([\d.]+)", manifests))
-    assert f"<version>{flink}</version>" in (ROOT / "beam_pipeline/flink/pom.xml").read_text()
+    assert (
+        f"<version>{flink}</version>" in (ROOT / "beam_pipeline/runners/flink/pom.xml").read_text()
+    )
     assert f"-flink{flink.rpartition('.')[0]}\n" in manifests
+
+
+def test_workers_have_one_thread_each_and_images_are_built_for_x86():
+    assert re.search(r"^ENV .*\bOMP_NUM_THREADS=1 RAYON_NUM_THREADS=1", STAGES["worker"], re.M)
+    builds = re.findall("docker build .*", DOCKERFILE + MANUAL)
+    assert len(builds) > 3
+    assert all("--platform linux/amd64" in build for build in builds)
+    assert set(re.findall(r"--target (\w+)", DOCKERFILE + MANUAL)) == {"launcher"}
+    assert list(STAGES)[-1] == "worker"
+
+
+def test_the_template_offers_only_gpus_that_this_torch_has_code_for():
+    import torch
+
+    if not torch.version.cuda:
+        pytest.skip("needs the build of torch that the GPU image has")
+    oldest = min(map(int, re.findall(r"sm_(\d+)", torch._C._cuda_getArchFlags())))
+    capabilities = {"tesla-k80": 37, "tesla-p100": 60, "tesla-p4": 61, "tesla-v100": 70}
+    capabilities |= {"tesla-t4": 75, "tesla-a100": 80, "l4": 89, "h100-80gb": 90}
+    [[regex]] = (found["regexes"] for found in METADATA["parameters"] if found["name"] == "gpu")
+    for name, capability in capabilities.items():
+        assert bool(re.fullmatch(regex, f"nvidia-{name}")) == (capability >= oldest)
+    assert torch.version.cuda.startswith("13.")
+    assert "driver 580" in MANUAL
 
 
 # Dataflow
@@ -163,16 +128,17 @@ def described(script, arguments, outside, folder):
     offline = ["--no_auth", f"--dataflow_endpoint=http://localhost:{outside.server_port}"]
     template = folder / "template.json"
     command = [python_with("gcp"), *script, *arguments, f"--template_location={template}", *offline]
-    output_of(command, **outside.environment)
+    # A launcher's image has no encoder.
+    output_of(command, **outside.environment, HF_HOME=str(folder / "hub"), HF_HUB_OFFLINE="1")
     graph = beam_runner_api_pb2.Pipeline.FromString(outside.uploads["pipeline.pb"])
     return json.loads(template.read_text()), graph
 
 
-def test_the_scheduled_template_describes_a_job_with_gpus(here, outside, tmp_path):
+def launched(parameters, here, outside, folder):
     launch = REQUEST["launchParameter"]
-    parameters = launch["parameters"] | {"cast": "", "options": "--prune --min-confidence 0.9"}
+    blanks = {parameter["name"]: "" for parameter in METADATA["parameters"]}
     arguments = [
-        *here(f"--{name}={value}" for name, value in parameters.items()),
+        *here(f"--{name}={value}" for name, value in (blanks | parameters).items()),
         # What Dataflow adds.
         *("--runner=DataflowRunner", "--project=my-project", "--region=us-central1"),
         f"--job_name={launch['jobName']}",
@@ -180,7 +146,14 @@ def test_the_scheduled_template_describes_a_job_with_gpus(here, outside, tmp_pat
         f"--machine_type={launch['environment']['machineType']}",
         '--labels={"goog-dataflow-provided-template-type": "flex"}',
     ]
-    job, graph = described([DEPLOY / "dataflow/launcher.py"], arguments, outside, tmp_path)
+    return described([DEPLOY / "dataflow/launcher.py"], arguments, outside, folder)
+
+
+def test_the_scheduled_template_describes_a_job_with_gpus(here, outside, tmp_path):
+    options = {"options": "--prune --min-confidence 0.9"}
+    parameters = REQUEST["launchParameter"]["parameters"] | options
+    job, graph = launched(parameters, here, outside, tmp_path)
+    assert "--no-encoders" in STAGES["launcher"]
 
     assert job["type"] == "JOB_TYPE_BATCH"
     assert job["environment"]["serviceOptions"] == [
@@ -195,6 +168,37 @@ def test_the_scheduled_template_describes_a_job_with_gpus(here, outside, tmp_pat
     assert manifest["model"]["precision"] == "fp16"
     assert manifest["settings"]["min_confidence"] == 0.9
     assert not (tmp_path / "repaired/_SUCCESS").exists()
+
+
+def test_the_template_takes_a_judge_and_stores_no_key(here, outside, tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-only-in-the-environment")
+    secret = "projects/my-project/secrets/judge/versions/latest"
+    judge = {"judge": "m", "judge_url": f"{outside.url}/v1", "judge_budget": "5000"}
+    parameters = REQUEST["launchParameter"]["parameters"] | judge
+    job, graph = launched(
+        parameters | {"gpu": "", "judge_key_secret": secret}, here, outside, tmp_path
+    )
+
+    settings = Run(0, "", "", tmp_path / "repaired").manifest["settings"]
+    assert {name: str(settings[name]) for name in judge} == judge
+    steps = [step.spec for step in graph.components.transforms.values()]
+    functions = b"".join(
+        # Beam's pickles are compressed, and then in Base64.
+        bz2.decompress(base64.b64decode(payload))
+        for step in steps
+        if step.urn == "beam:transform:pardo:v1"
+        if (payload := beam_runner_api_pb2.ParDoPayload.FromString(step.payload).do_fn.payload)
+    )
+    assert secret.encode() in functions
+    files = [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()]
+    assert b"sk-only" not in b"".join([functions, *files, *outside.uploads.values()])
+    assert "sk-only" not in json.dumps(job)
+
+
+@pytest.mark.slow
+def test_googles_services_on_loopback():
+    checks = sorted((ROOT / "tests/google").glob("*_checks.py"))
+    output_of([python_with("gcp"), "-m", "pytest", "-q", "-p", "no:cacheprovider", *checks])
 
 
 def test_the_template_and_the_request_fit_dataflows_schemas():
@@ -259,6 +263,19 @@ def resources():
 @pytest.mark.parametrize("resource", resources(), ids=lambda resource: resource["kind"])
 def test_a_resource_fits_kubernetes_schema(resource):
     assert kubernetes_validate.validate(resource, "1.33", strict=True)
+
+
+def test_only_the_workers_get_the_judges_key_and_from_a_secret():
+    holders = [
+        (container["name"], variable["valueFrom"]["secretKeyRef"]["name"])
+        for resource in resources()
+        if resource["kind"] == "Deployment"
+        for container in resource["spec"]["template"]["spec"]["containers"]
+        for variable in container.get("env", [])
+        if variable["name"] == "OPENAI_API_KEY"
+    ]
+    assert holders == [("worker", "pronoun-repair-judge")]
+    assert "secret generic pronoun-repair-judge" in MANUAL
 
 
 def test_the_cron_job_fits_the_parser_and_the_cluster(here, capsys):

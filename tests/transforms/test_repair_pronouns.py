@@ -16,7 +16,7 @@ from pronoun_repair.engine.judges.classifiers.predictor import Predictor
 from pronoun_repair.engine.stages import Engine
 from pronoun_repair.schemas.records import Excerpt, Line
 from pronoun_repair.schemas.settings import Settings
-from pronoun_repair.transforms import RepairPronouns
+from pronoun_repair.transforms import RepairPronouns, stages
 from pronoun_repair.transforms.engine_spec import EngineSpec
 from pronoun_repair.transforms.gpu import GPU_UNITS, shared_host
 from pronoun_repair.transforms.stages import RepairExcerpts
@@ -105,7 +105,37 @@ print(scored.verdicts[1][0].probabilities["she"])
     assert (len(calls), len(set(calls))) == (4, 2)
 
 
-def test_a_gpu_gets_several_units_at_once(tiny_pack, monkeypatch):
+@pytest.mark.slow
+def test_a_sibling_loads_the_encoder_itself_once_its_host_has_died():
+    class Scorer:
+        def score(self, items):
+            return ["sibling"]
+
+    tag = uuid.uuid4().hex
+    script = f"""
+from pronoun_repair.transforms.gpu import shared_host
+class Scorer:
+    def score(self, items):
+        return ["host"]
+held = shared_host({tag!r})("encoder", Scorer)
+print(flush=True)
+input()
+"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", script], **pipes) as host:
+        host.stdout.readline()
+        scorer = shared_host(tag)("encoder", Scorer)
+        assert scorer.score([1]) == ["host"]
+        host.kill()
+    assert scorer.score([1]) == ["sibling"]
+
+
+@pytest.mark.parametrize(
+    ("device", "has_gpu", "sizes"),
+    [("cuda", False, [GPU_UNITS, 1]), ("auto", True, [GPU_UNITS, 1]), ("auto", False, [1] * 9)],
+)
+def test_a_gpu_gets_several_units_at_once(tiny_pack, monkeypatch, device, has_gpu, sizes):
+    monkeypatch.setattr(stages, "has_gpu", lambda: has_gpu)
     batches, judge = [], PackJudge.judge
     monkeypatch.setattr(PackJudge, "judge", lambda e, b: batches.append(len(b)) or judge(e, b))
     units = [(number, [Excerpt([Line("あ", f"Ah {number}.")])]) for number in range(GPU_UNITS + 1)]
@@ -113,11 +143,11 @@ def test_a_gpu_gets_several_units_at_once(tiny_pack, monkeypatch):
         repaired = (
             pipeline
             | beam.Create(units)
-            | RepairExcerpts(EngineSpec(Settings(model=tiny_pack, device="cuda")))
+            | RepairExcerpts(EngineSpec(Settings(model=tiny_pack, device=device)))
             | beam.MapTuple(lambda number, lines: (number, lines[0].repaired))
         )
         assert_that(repaired, equal_to([(number, f"Ah {number}.") for number, _ in units]))
-    assert batches == [GPU_UNITS, 1]
+    assert batches == sizes
 
 
 def test_it_reads_paths_and_ids_as_run_does(tiny_pack, tiny_corpus, tmp_path):

@@ -1,5 +1,6 @@
 import java.io.IOException;
 import java.util.Arrays;
+import org.apache.beam.sdk.expansion.service.ExpansionService;
 import org.apache.flink.runtime.entrypoint.StandaloneSessionClusterEntrypoint;
 import org.apache.flink.runtime.taskexecutor.TaskManagerRunner;
 
@@ -15,6 +16,7 @@ public class Member {
       case "JobManager" -> StandaloneSessionClusterEntrypoint.main(rest);
       case "TaskManager" -> TaskManagerRunner.main(rest);
       case "JobServer" -> JobServer.main(rest);
+      case "ExpansionService" -> ExpansionService.main(rest);
       default -> throw new IllegalArgumentException(args[0]);
     }
   }

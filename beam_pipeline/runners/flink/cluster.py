@@ -1,75 +1,47 @@
 """Starts, mends and stops the processes of a standalone Flink cluster and Beam's job server."""
 
 import json
-import os
-import signal
-import socket
-import subprocess
-import sys
+import math
 import threading
-import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from http.client import HTTPConnection
 from pathlib import Path
-from typing import IO, Self
+from typing import Self
 
-from ....schemas.errors import PronounRepairError
 from ....schemas.messages import notify
-from .jars import ensure_jars, java
+from . import members
+from .members import HOST
 
-_HOST = "127.0.0.1"
-_START_SECONDS = 300
-_POLL_SECONDS = 0.2
 _RESTARTS = 5
-_JVM = [
-    "-Xmx1g",
-    "-XX:MaxDirectMemorySize=512m",
-    # Python does the work, so these should start soon and keep out of its way.
-    "-XX:TieredStopAtLevel=1",
-    "-XX:+UseSerialGC",
-    "-XX:+ExitOnOutOfMemoryError",
-    "-Djava.net.preferIPv4Stack=true",
-    "-Dorg.slf4j.simpleLogger.showDateTime=true",
-    "-Dorg.slf4j.simpleLogger.dateTimeFormat=HH:mm:ss",
-    *(
-        f"--add-opens=java.base/java.{package}=ALL-UNNAMED"
-        for package in ["io", "lang", "net", "nio", "time", "util", "util.concurrent"]
-    ),
-]
 
 
 class Cluster:
     """A context in which Flink runs, with one slot in each of `size` task managers.
 
-    Its files go in `folder`. Its output goes to standard error if `verbose`.
+    Its files go in `folder`. A stream's `checkpoints` outlast it.
     """
 
-    def __init__(self, size: int, folder: Path, verbose: bool) -> None:
-        self._size, self._folder = size, folder
-        self._log: IO[bytes] | None = None
-        self._verbose = verbose
-        self._rpc_port, self._rest_port, self._job_port = _free_ports(3)
-        self._members: list[tuple[str, subprocess.Popen[bytes]]] = []
+    def __init__(self, size: int, folder: Path, checkpoints: str | None) -> None:
+        self._size, self._folder, self._checkpoints = size, folder, checkpoints
+        self._rpc_port, self._rest_port, self._job_port = members.free_ports(3)
+        self._members: list[tuple[str, members.Process]] = []
         self._stopping = threading.Event()
 
     @property
     def dashboard(self) -> str:
-        return f"http://{_HOST}:{self._rest_port}"
+        return f"http://{HOST}:{self._rest_port}"
 
     @property
     def job_endpoint(self) -> str:
-        return f"{_HOST}:{self._job_port}"
+        return f"{HOST}:{self._job_port}"
 
     def __enter__(self) -> Self:
-        self._java = [java(), *_JVM, f"-Djava.io.tmpdir={self._folder}", "-cp", ensure_jars()]
         (self._folder / "config.yaml").write_text(json.dumps(self._configuration()))
         with ExitStack() as stack:
-            if not self._verbose:
-                self._log = stack.enter_context((self._folder / "log").open("wb"))
             stack.callback(self._kill_all)
             for role in ["JobManager", "JobServer", *["TaskManager"] * self._size]:
                 self._members.append((role, self._start(role)))
-            self._wait_until_ready()
+            members.wait_until(self._is_ready, self._members)
             mender = threading.Thread(target=self._mend, daemon=True)
             mender.start()
             stack.callback(mender.join)
@@ -82,20 +54,18 @@ class Cluster:
 
     def _configuration(self) -> dict[str, str | int]:
         return {
-            "jobmanager.rpc.address": _HOST,
+            "jobmanager.rpc.address": HOST,
             "jobmanager.rpc.port": self._rpc_port,
-            "jobmanager.bind-host": _HOST,
-            "taskmanager.host": _HOST,
-            "taskmanager.bind-host": _HOST,
-            "rest.address": _HOST,
-            "rest.bind-address": _HOST,
+            "jobmanager.bind-host": HOST,
+            "taskmanager.host": HOST,
+            "taskmanager.bind-host": HOST,
+            "rest.address": HOST,
+            "rest.bind-address": HOST,
             "rest.port": self._rest_port,
             "web.submit.enable": "false",
-            # Scattered documents are grouped in state, which this keeps on disk.
+            # Scattered documents and a stream's lines are held in state, which this keeps on disk.
             "state.backend.type": "rocksdb",
-            "restart-strategy.type": "fixed-delay",
-            "restart-strategy.fixed-delay.attempts": _RESTARTS,
-            "restart-strategy.fixed-delay.delay": "4s",
+            **self._recovery(),
             # After this, which is near the most allowed, no job waits for a new task manager.
             "resourcemanager.standalone.start-up-time": "200d",
             # A dead task manager is noticed when two heartbeats in a row can't be delivered.
@@ -116,40 +86,42 @@ class Cluster:
             "taskmanager.memory.jvm-overhead.max": "192m",
         }
 
-    def _start(self, role: str) -> "subprocess.Popen[bytes]":
+    def _recovery(self) -> dict[str, str | int]:
+        if self._checkpoints is None:
+            return {
+                "restart-strategy.type": "fixed-delay",
+                "restart-strategy.fixed-delay.attempts": _RESTARTS,
+                "restart-strategy.fixed-delay.delay": "4s",
+            }
+        return {
+            "restart-strategy.type": "failure-rate",
+            "restart-strategy.failure-rate.max-failures-per-interval": _RESTARTS,
+            "restart-strategy.failure-rate.failure-rate-interval": "10min",
+            "restart-strategy.failure-rate.delay": "4s",
+            "execution.checkpointing.dir": f"file://{self._checkpoints}",
+            "execution.checkpointing.externalized-checkpoint-retention": "RETAIN_ON_CANCELLATION",
+            # A checkpoint waits for the lines ahead of it, and a slow judge makes that long.
+            "execution.checkpointing.timeout": "1d",
+            "taskmanager.network.memory.buffer-debloat.enabled": "true",
+        }
+
+    def _start(self, role: str) -> members.Process:
         arguments = ["--configDir", self._folder]
         if role == "JobServer":
             arguments = [
-                *("--flink-master", f"{_HOST}:{self._rest_port}"),
+                *("--flink-master", f"{HOST}:{self._rest_port}"),
                 *("--artifacts-dir", self._folder / "artifacts"),
-                *("--job-host", _HOST, "--job-port", str(self._job_port)),
+                *("--job-host", HOST, "--job-port", str(self._job_port)),
                 *("--artifact-port", "0", "--expansion-port", "0"),
             ]
-        return subprocess.Popen(
-            [*self._java, "Member", role, *arguments],
-            env=os.environ | {"FLINK_CONF_DIR": str(self._folder)},
-            stdin=subprocess.PIPE,
-            stdout=self._log or sys.__stderr__,
-            stderr=subprocess.STDOUT,
-            # Ctrl-C is for the launcher, and a task manager's workers can be killed with it.
-            start_new_session=True,
-        )
-
-    def _wait_until_ready(self) -> None:
-        deadline = time.monotonic() + _START_SECONDS
-        while not self._is_ready():
-            for role, process in self._members:
-                if process.poll() is not None:
-                    raise self._not_started(f"its {role} ended with status {process.returncode}")
-            if time.monotonic() > deadline:
-                raise self._not_started(f"it was not ready after {_START_SECONDS} seconds")
-            time.sleep(_POLL_SECONDS)
+        return members.start(role, arguments, self._folder)
 
     def _is_ready(self) -> bool:
+        if not members.listens(self._job_port):
+            return False
         # Unlike urllib, this takes no proxy from the environment.
-        rest = HTTPConnection(_HOST, self._rest_port, timeout=10)
+        rest = HTTPConnection(HOST, self._rest_port, timeout=10)
         try:
-            socket.create_connection((_HOST, self._job_port)).close()
             rest.request("GET", "/overview")
             return json.load(rest.getresponse()).get("slots-total") == self._size
         except OSError:
@@ -157,16 +129,10 @@ class Cluster:
         finally:
             rest.close()
 
-    def _not_started(self, cause: str) -> PronounRepairError:
-        return PronounRepairError(
-            f"Flink did not start: {cause}. It needs Java 17 or later, and {self._java[0]} was "
-            "used. --verbose shows its logs."
-        )
-
     def _mend(self) -> None:
         """Replaces dead task managers. Any other death ends the cluster, and with it the job."""
-        spares = _RESTARTS * self._size
-        while not self._stopping.wait(_POLL_SECONDS):
+        spares = _RESTARTS * self._size if self._checkpoints is None else math.inf
+        while not self._stopping.wait(members.POLL_SECONDS):
             for index, (role, process) in enumerate(self._members):
                 if process.poll() is None:
                     continue
@@ -175,22 +141,10 @@ class Cluster:
                     self._kill_all()
                     return
                 notify("A task manager ended. Starting another.")
-                _kill(process)
+                members.kill(process)
                 self._members[index] = role, self._start(role)
                 spares -= 1
 
     def _kill_all(self) -> None:
         while self._members:
-            _kill(self._members.pop()[1])
-
-
-def _kill(process: "subprocess.Popen[bytes]") -> None:
-    with suppress(ProcessLookupError):
-        os.killpg(process.pid, signal.SIGKILL)
-    process.communicate()
-
-
-def _free_ports(count: int) -> list[int]:
-    with ExitStack() as stack:
-        servers = [stack.enter_context(socket.create_server((_HOST, 0))) for _ in range(count)]
-        return [server.getsockname()[1] for server in servers]
+            members.kill(self._members.pop()[1])

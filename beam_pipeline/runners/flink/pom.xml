@@ -1,4 +1,4 @@
-<!-- Flink and Beam's runner for it. The runner's own dependencies set Flink's version. -->
+<!-- Flink, Beam's runner for it, and Beam's Kafka connector. The runner sets Flink's version. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>pronoun-repair</groupId>
@@ -17,6 +17,37 @@
           <artifactId>beam-sdks-java-extensions-google-cloud-platform-core</artifactId>
         </exclusion>
       </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.beam</groupId>
+      <artifactId>beam-sdks-java-io-kafka</artifactId>
+      <version>2.77.0</version>
+      <exclusions>
+        <!-- For a schema registry, which JSON needs none of. Maven Central lacks them. -->
+        <exclusion>
+          <groupId>io.confluent</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>com.google.cloud.hosted.kafka</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>org.apache.beam</groupId>
+          <artifactId>beam-sdks-java-extensions-protobuf</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <!-- Beam's Java worker, which runs the connector, needs this and doesn't say so. -->
+    <dependency>
+      <groupId>com.github.jbellis</groupId>
+      <artifactId>jamm</artifactId>
+      <version>0.4.0</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-clients</artifactId>
+      <version>3.9.1</version>
     </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>

@@ -1,7 +1,5 @@
 """A Beam runner that starts a Flink cluster for each pipeline, and stops it afterwards."""
 
-import logging
-import os
 import shlex
 import sys
 import tempfile
@@ -16,6 +14,9 @@ from ....schemas.messages import counted, notify
 from ..machine import cores
 from .cluster import Cluster
 
+# Flink delivers a bundle's rows and timers when it ends, so short ones keep the delay low.
+_STREAM_DEFAULTS = {"checkpointing_interval": 10_000, "max_bundle_time_millis": 250}
+
 
 class LocalFlinkRunner(PortableRunner):
     on_this_machine = True
@@ -23,17 +24,18 @@ class LocalFlinkRunner(PortableRunner):
     def run_pipeline(self, pipeline: Any, options: PipelineOptions) -> PipelineResult:
         """Returns when the job has ended."""
         given = options.get_all_options(drop_default=True)
-        size = given["parallelism"]
-        verbose = logging.getLogger().isEnabledFor(logging.INFO)
-        # gRPC would send even loopback through a proxy that the environment names.
-        os.environ["no_grpc_proxy"] = "127.0.0.1,localhost"  # noqa: SIM112
+        size = given.get("parallelism", 1)
+        checkpoints = given.pop("local_checkpoint_folder", None)
+        if checkpoints:
+            given = _STREAM_DEFAULTS | given
         with (
             tempfile.TemporaryDirectory(prefix="pronoun-repair-flink-") as folder,
-            Cluster(size, Path(folder), verbose) as cluster,
+            Cluster(size, Path(folder), checkpoints) as cluster,
         ):
             managers = counted(size, "task manager")
             notify(f"Flink is up with {managers}: {cluster.dashboard}")
             ours = {
+                "parallelism": size,
                 "job_endpoint": cluster.job_endpoint,
                 "environment_type": "PROCESS",
                 "environment_options": [f"process_command={_worker(Path(folder), size)}"],
