@@ -1,6 +1,6 @@
 """Changes that no re-inflection can save: "You love you", "He is friends", "Ken hurt myself"."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from ...schemas.persons import PERSON_OF, Person
 from ..gender import FEMALE_NOUNS, MALE_NOUNS
@@ -41,13 +41,17 @@ def check_grammar(
 
     `trusting` lets a change through where grammar makes it unlikely, and not impossible.
     """
+    members = {mention.word for mention in group}
+    has_subject = any(mention.role == "subject" and not is_tied(mention) for mention in group)
+    by_word = {other.word: (other, person) for other, person in others.items()}
     for mention in group:
+        near = dict(by_word[word] for word in mention.word.around() if word in by_word)
         if mention.role == "possessive" and new == "it":
             raise Declined("no_such_form")
-        if _merges(mention, new, others):
+        if _merges(mention, new, near):
             raise Declined("merges_referents")
         loose = trusting and _is_loosely_tied(mention)
-        if not loose and _is_bound_elsewhere(mention, new, group, others):
+        if not loose and _is_bound_elsewhere(mention, new, members, has_subject, near):
             raise Declined("bound_elsewhere")
         if _clashes_in_number(mention, new):
             raise Declined("number_clash")
@@ -133,8 +137,9 @@ def _is_order(verb: Word) -> bool:
 
 
 def _is_bound_elsewhere(
-    mention: Mention, new: Person, group: Sequence[Mention], others: Mapping[Mention, Person]
+    mention: Mention, new: Person, group: set[Word], has_subject: bool, others: Iterable[Mention]
 ) -> bool:
+    """`has_subject` says that one in the `group`, which changes with the mention, is a subject."""
     word = mention.word
     if mention.role == "subject" and (joint := partners(word, AGREEMENT[mention.person])):
         # "Ken and I enjoyed ourselves": the plural depends on who is in it.
@@ -147,13 +152,13 @@ def _is_bound_elsewhere(
         plural = noun.tag in ("NNS", "NNPS") or bool(noun.child("conj"))
         return plural or new not in THIRD_PERSONS
     host = binder(mention)
-    if any(member.word is host for member in group):
+    if host in group:
         return bool(host.child("conj"))
     if word.dep == "conj" or word.child("conj") or word.prev.low in ("than", "like", "as"):
         return False
     if mention.role == "determiner":
         return mention.person == "you" and not host and _is_order(_verb_above(word))
-    return not any(member.role == "subject" and not is_tied(member) for member in group)
+    return not has_subject
 
 
 def _is_loosely_tied(mention: Mention) -> bool:

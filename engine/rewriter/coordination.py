@@ -23,7 +23,7 @@ from .lexicon import (
     word_set,
 )
 from .noun_or_verb import is_verb_after_all
-from .syntax import AUX_DEPS, NOTHING, SUBJECT_DEPS, Word
+from .syntax import AUX_DEPS, NOTHING, REACH, SUBJECT_DEPS, Word
 
 _LINKS = COORDINATORS | word_set(", ; - -- — – ... so (")
 _HABITUAL = word_set("often usually rarely seldom sometimes")
@@ -38,15 +38,22 @@ _ORDERS = (
 
 def shared_verbs(subject: Word, first: Word, agreement: Agreement) -> list[Word]:
     """Finite verbs after `first`, the subject's own, that have no subject but this one."""
-    return [
-        word
-        for word in max(subject, first, key=lambda word: word.index).following()
-        if word.speaker == subject.speaker
-        and agrees(word, agreement)
-        and _lacks_subject(word)
-        and _belongs_to(word, subject, first)
-        and _is_finite(word, first)
-    ]
+    shared: list[Word] = []
+    # In a list that runs on out of the subject's reach, its later verbs stand in for the subject.
+    distant: set[Word] = set()
+    word = last = max(subject, first, key=lambda word: word.index)
+    while (word := word.next).sentence == last.sentence and word.index - last.index <= REACH:
+        if (
+            word.speaker == subject.speaker
+            and agrees(word, agreement)
+            and _lacks_subject(word)
+            and _belongs_to(word, subject, first, distant)
+            and _is_finite(word, first)
+        ):
+            shared.append(last := word)
+            if word.index - subject.index > REACH // 2:
+                distant.add(word)
+    return shared
 
 
 def _lacks_subject(word: Word) -> bool:
@@ -63,23 +70,32 @@ def _lacks_subject(word: Word) -> bool:
     if not word.is_verb or word is not (clause.child(*AUX_DEPS) or clause) or clause.dep != "conj":
         return False
     # A phrase may come between: "and in the evening plays tennis".
-    joined = any(w.low in COORDINATORS for w in word.preceding() if w.index > clause.head.index)
+    joined = any(w.low in COORDINATORS for w in word.back_to(clause.head))
     return joined and not own and word.prev.low != "to"
 
 
 def _link(verb: Word) -> Word:
-    word = verb.prev
-    while word.low not in _LINKS and (word.is_adverb or (word.text in '"“' and word.tag == "``")):
-        word = word.prev
-    if word.text == "-" and word.touches_previous:
+    word = _before(verb)
+    while word.text == "-" and word.touches_previous:
         prefixed = verb.is_verb or word.prev.low in ("co", "re")
-        return _link(word.prev) if word.next is verb and prefixed else NOTHING
+        if word.next is not verb or not prefixed:
+            return NOTHING
+        verb = word.prev
+        word = _before(verb)
     if word.low in _LINKS:
         return word
     if verb.prev.prev.prev.ahead(3) == "as well as":
         return verb.prev
     follows_clause = verb.prev.low == "then" and not word.is_verb and word.tag != "PRP"
     return verb.prev if follows_clause else NOTHING
+
+
+def _before(verb: Word) -> Word:
+    """The word before the verb, its adverbs and an opening quotation mark."""
+    word = verb.prev
+    while word.low not in _LINKS and (word.is_adverb or (word.text in '"“' and word.tag == "``")):
+        word = word.prev
+    return word
 
 
 def _reads_as_verb(word: Word) -> bool:
@@ -94,14 +110,14 @@ def _reads_as_verb(word: Word) -> bool:
     return is_verb_after_all(word)
 
 
-def _belongs_to(verb: Word, subject: Word, first: Word) -> bool:
+def _belongs_to(verb: Word, subject: Word, first: Word, distant: set[Word]) -> bool:
     """Whether this is the nearest subject above the verb that it could agree with."""
     own = first.clause
     coordinated = _link(verb).low in COORDINATORS or verb.clause.dep == "conj"
     if not coordinated and own.dep in ("relcl", "advcl", "parataxis", "csubj"):
         return False
     for above in verb.clause.ancestors():
-        if above is own or above.subject is subject:
+        if above is own or above.subject is subject or above in distant:
             return not _suits_outer_clause(verb, first)
         if above.speaker != verb.speaker:
             continue
@@ -112,7 +128,7 @@ def _belongs_to(verb: Word, subject: Word, first: Word) -> bool:
         if _is_imperative(above) and is_base_form(verb):
             return False
     for word in verb.preceding():
-        if word is subject:
+        if word is subject or word in distant:
             return coordinated or not is_base_form(verb) or verb.tag == "VBP"
         rival = word.dep in SUBJECT_DEPS and word.speaker == verb.speaker
         level = word.head is not verb.clause and word.head.dep not in ("relcl", "advcl")
@@ -189,8 +205,7 @@ def _is_finite(verb: Word, first: Word) -> bool:
         return verb.tag == "VBP" and verb.low not in SAME_IN_PAST
     simple = sibling.tag in ("VBP", "VB") or verb.low in SAME_IN_PAST or verb.low in HAVE
     if verb.tag == "VB" and not (simple or surely or contrast or verb.prev.low in _FREQUENCY):
-        between = (word for word in verb.preceding() if word.index > sibling.index)
-        if any(word.low == "to" and word.next.tag == "VB" for word in between):
+        if any(word.low == "to" and word.next.tag == "VB" for word in verb.back_to(sibling)):
             return False
         if verb.next.is_noun or sibling.tag != "VBD":
             # "I have sent my resume and cover letter."

@@ -62,16 +62,15 @@ def is_verb_after_all(word: Word) -> bool:
 
 
 def _is_listed_with_verbs(word: Word) -> bool:
-    head = word.head
-    if word.dep == "dobj":
-        # No comma comes between a verb and its object.
-        return word.prev.text == "," and not any(
-            w.text == "," for w in word.prev.preceding() if w.index > head.index
-        )
-    if word.dep != "conj":
-        return False
-    if head.is_verb:
-        return head.low not in BE and head.tag != "VBG"
-    return head.is_noun and (
-        bool(head.subject) or (is_known_verb(head) and _is_listed_with_verbs(head))
+    while word.dep == "conj":
+        word = word.head
+        if word.is_verb:
+            return word.low not in BE and word.tag != "VBG"
+        if not word.is_noun or word.subject or not is_known_verb(word):
+            return word.is_noun and bool(word.subject)
+    # No comma comes between a verb and its object.
+    return (
+        word.dep == "dobj"
+        and word.prev.text == ","
+        and not any(w.text == "," for w in word.prev.back_to(word.head))
     )

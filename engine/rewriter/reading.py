@@ -75,13 +75,14 @@ class Reading:
         The result is sound whether or not the `pending` changes to other mentions are made too.
         `strict` also declines a change that a noun contradicts, as in "She is my father".
         """
-        others: dict[Mention, Person] = {m: m.person for m in self.mentions if m not in group}
+        changed: dict[Mention, Person] = dict.fromkeys(group, new)
+        others: dict[Mention, Person] = {m: m.person for m in self.mentions if m not in changed}
         check_grammar(group, new, others)
         if pending:
             check_grammar(group, new, {**others, **pending})
         if strict:
             check_sense(group, new)
-        return self._splices(dict.fromkeys(group, new))
+        return self._splices(changed)
 
     def exchange(self, persons: Mapping[Mention, Person]) -> list[Splice]:
         """Gives each mention its own new person, or raises Declined.
@@ -91,7 +92,9 @@ class Reading:
         final: dict[Mention, Person] = {m: persons.get(m, m.person) for m in self.mentions}
         for new in dict.fromkeys(persons.values()):
             group = [mention for mention, person in persons.items() if person == new]
-            others: dict[Mention, Person] = {m: p for m, p in final.items() if m not in group}
+            others: dict[Mention, Person] = {
+                m: p for m, p in final.items() if persons.get(m) != new
+            }
             check_grammar(group, new, others, trusting=True)
         return self._splices(persons)
 

@@ -1,5 +1,6 @@
 """Which mentions in a passage stand for the same person."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from ...schemas.persons import PERSON_OF
@@ -34,31 +35,37 @@ def referent(
         for mention in peers
     }
 
-    def with_dependants(head: Mention) -> list[Mention]:
-        group = [head]
-        for member in group:
-            group.extend(
-                m
-                for m in peers
-                if binders[m] is member and m not in group and _same_voice(member, m, [member])
-            )
-        return group
+    dependants: dict[Mention | None, list[Mention]] = defaultdict(list)
+    for mention, head in binders.items():
+        dependants[head].append(mention)
+    group: dict[Word, Mention] = {}
+    has_teller = False
 
-    group = with_dependants((is_tied(anchor) and binders[anchor]) or anchor)
-    if anchor not in group:
-        group.append(anchor)
+    def add(head: Mention) -> None:
+        """With all that lean on it."""
+        nonlocal has_teller
+        waiting = [head]
+        for member in waiting:
+            if member.word not in group:
+                group[member.word], tells = member, _tells(member)
+                has_teller |= tells
+                waiting += [m for m in dependants[member] if _same_voice(member, m, tells)]
+
+    add((is_tied(anchor) and binders[anchor]) or anchor)
+    group[anchor.word] = anchor
     for mention in peers:
-        if mention in group or binders[mention] or tied_to_noun(mention):
+        word = mention.word
+        if word in group or binders[mention] or tied_to_noun(mention):
             continue
-        if not _same_voice(anchor, mention, group):
+        if not _same_voice(anchor, mention, has_teller):
             continue
         if anchor.person in THIRD_PERSONS and any(
-            are_distinct(mention.word, m.word) for m in group
+            other in group and are_distinct(word, other) for other in word.around()
         ):
             continue
         if is_tied(mention) or follows(mention):
-            group.extend(m for m in with_dependants(mention) if m not in group)
-    return sorted(group, key=lambda mention: mention.word.index)
+            add(mention)
+    return sorted(group.values(), key=lambda mention: mention.word.index)
 
 
 def is_tied(mention: Mention) -> bool:
@@ -132,8 +139,10 @@ def governing_verb(word: Word) -> Word:
     """The verb of which a plain pronoun is an object, directly or through a preposition."""
     if word.low not in ("me", "you", "him", "her", "it", "us", "them") or word.dep == "poss":
         return NOTHING
-    while word.dep == "conj" and not word.head.is_verb:
-        word = word.head
+    for above in word.ancestors():
+        if word.dep != "conj" or above.is_verb:
+            break
+        word = above
     if word.dep in ("dobj", "dative", "attr"):
         return word.head
     if word.dep in SUBJECT_DEPS:
@@ -198,7 +207,8 @@ def _tag_host(tag: Word) -> Word:
     )
 
 
-def _same_voice(anchor: Mention, mention: Mention, group: Sequence[Mention]) -> bool:
+def _same_voice(anchor: Mention, mention: Mention, has_teller: bool) -> bool:
+    """`has_teller` says that a mention which goes with the anchor `_tells`."""
     if anchor.voice == mention.voice:
         return True
     if anchor.person not in THIRD_PERSONS:
@@ -206,9 +216,11 @@ def _same_voice(anchor: Mention, mention: Mention, group: Sequence[Mention]) -> 
     if not (anchor.voice.direct or mention.voice.direct):
         return True
     # Nobody calls themselves "he", so the one who speaks the quotation is not in it.
-    return not any(
-        member.role == "subject"
-        and not member.voice.direct
-        and (member.word.head.low in SPEECH_VERBS or member.word.next.low in SPEECH_VERBS)
-        for member in (*group, mention)
-    )
+    return not (has_teller or _tells(mention))
+
+
+def _tells(mention: Mention) -> bool:
+    """As the "he" of '"Go," he said' does."""
+    word = mention.word
+    speaks = word.head.low in SPEECH_VERBS or word.next.low in SPEECH_VERBS
+    return mention.role == "subject" and not mention.voice.direct and speaks

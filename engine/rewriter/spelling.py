@@ -87,6 +87,6 @@ def _starts_sentence(word: Word) -> bool:
 
 
 def _is_headline(word: Word) -> bool:
-    others = [w.text for w in (*word.preceding(), *word.following()) if w.text.isalpha()]
+    others = [w.text for w in word.around() if w.text.isalpha()]
     long = [text for text in others if len(text) > 3]
     return len(others) > 1 and word.next.text.istitle() and all(text.istitle() for text in long)

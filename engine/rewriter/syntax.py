@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain, takewhile
 
 from spacy.tokens import Doc
 
@@ -10,6 +11,8 @@ from .lexicon import ADVERBS, CLITICS
 
 SUBJECT_DEPS = ("nsubj", "nsubjpass", "csubj", "csubjpass", "expl")
 AUX_DEPS = ("aux", "auxpass")
+# No rule looks further than this many words, so that time grows in step with a sentence's length.
+REACH = 120
 
 _STRETCH = re.compile(r"[^.!?:\"“”\[\]()]+")
 _LOWER_I = re.compile(r"(?<![\w(.'/-])i(?![\w)/-]|\.\w)")
@@ -43,10 +46,11 @@ class Word:
     head: "Word" = field(init=False, repr=False)
     prev: "Word" = field(init=False, repr=False)
     next: "Word" = field(init=False, repr=False)
+    subject: "Word" = field(init=False, repr=False)
     children: list["Word"] = field(default_factory=list, repr=False)
 
     def __post_init__(self) -> None:
-        self.head = self.prev = self.next = self
+        self.head = self.prev = self.next = self.subject = self
 
     def __bool__(self) -> bool:
         return self.index >= 0
@@ -96,11 +100,6 @@ class Word:
         """The main verb of an auxiliary. Any other word is its own."""
         return self.head if self.dep in AUX_DEPS else self
 
-    @property
-    def subject(self) -> "Word":
-        subjects = self.all(*SUBJECT_DEPS)
-        return subjects[-1] if subjects else NOTHING
-
     def child(self, *deps: str) -> "Word":
         return next((child for child in self.children if child.dep in deps), NOTHING)
 
@@ -109,20 +108,33 @@ class Word:
 
     def ancestors(self) -> Iterator["Word"]:
         word = self
-        while word := word.head:
+        for _ in range(REACH):
+            if not (word := word.head):
+                return
             yield word
 
     def following(self) -> Iterator["Word"]:
         """The rest of the sentence."""
         word = self
-        while (word := word.next) and word.sentence == self.sentence:
+        for _ in range(REACH):
+            if (word := word.next).sentence != self.sentence or not word:
+                return
             yield word
 
     def preceding(self) -> Iterator["Word"]:
         """The earlier words of the sentence, nearest first."""
         word = self
-        while (word := word.prev) and word.sentence == self.sentence:
+        for _ in range(REACH):
+            if (word := word.prev).sentence != self.sentence or not word:
+                return
             yield word
+
+    def around(self) -> Iterator["Word"]:
+        return chain(self.preceding(), self.following())
+
+    def back_to(self, earlier: "Word") -> Iterator["Word"]:
+        """The words between an earlier one and this, nearest first."""
+        return takewhile(lambda word: word.index > earlier.index, self.preceding())
 
     def past_adverbs(self) -> "Word":
         word = self.next
@@ -159,11 +171,11 @@ def parser_input(text: str) -> str:
 
 def words_of(doc: Doc, text: str) -> list[Word]:
     """The words of `text`, from the parse of `parser_input(text)`."""
-    shouted = _shouted_spans(text)
+    shouted = {at for span in _shouted_spans(text) for at in range(*span)}
     words: list[Word] = []
     for token in doc:
         written = text[token.idx : token.idx + len(token)]
-        loud = any(start <= token.idx < end for start, end in shouted)
+        loud = token.idx in shouted
         words.append(
             Word(written, written.lower(), token.tag_, token.dep_, token.idx, token.i, 0, loud)
         )
@@ -173,6 +185,8 @@ def words_of(doc: Doc, text: str) -> list[Word]:
         word.head = NOTHING if token.head.i == token.i else words[token.head.i]
         if word.head:
             word.head.children.append(word)
+    for word in words:
+        word.subject = (NOTHING, *word.all(*SUBJECT_DEPS))[-1]
     for token, word in zip(doc, words, strict=True):
         if word.prev:
             word.sentence = word.prev.sentence + bool(token.is_sent_start and _may_start(word))

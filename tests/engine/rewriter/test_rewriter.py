@@ -116,3 +116,14 @@ def test_markup_between_words_changes_nothing(case, data):
     at = data.draw(st.sampled_from([0, *(gap.start() for gap in re.finditer("(?<=,) |$", text))]))
     result = rewrite(f"{text[:at]}<u>{text[at:]}</u>", old, new)
     assert re.sub("</?u>", "", result) == expected
+
+
+@pytest.mark.parametrize("link", [", ", " and "])
+def test_every_one_of_a_thousand_coordinated_verbs_agrees(link):
+    text = f"He {link.join(['sings', 'eats'] * 500)} and dances."
+    assert rewrite(text, "he", "they") == f"They {link.join(['sing', 'eat'] * 500)} and dance."
+
+
+def test_every_one_of_a_thousand_possessives_follows_its_subject():
+    text = f"He took {', '.join(['his hat'] * 1000)}."
+    assert rewrite(text, "he", "she") == text.replace("He", "She").replace("his", "her")
