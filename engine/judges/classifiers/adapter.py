@@ -15,11 +15,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from .attention import Attention, attention_for
-from .backbone import EXPAND, MIX, QKV, REDUCE, Backbone
+from .backbone import Backbone
 from .prompts import Prompt
-
-QUERY, KEY, VALUE = (f"{QKV}.{part}" for part in ("query", "key", "value"))
-HEAD = "lm_head.dense"
+from .roberta import EXPAND, HEAD, KEY, MIX, QUERY, REDUCE, VALUE, adapter_key
 
 
 class Adapter(nn.Module):
@@ -39,8 +37,8 @@ class Adapter(nn.Module):
         self.down, self.up = nn.ParameterDict(), nn.ParameterDict()
         for name, (weight, _) in self._frozen.items():
             outputs, inputs = weight.shape
-            self.down[_key(name)] = nn.Parameter(torch.randn(rank, inputs) / inputs**0.5)
-            self.up[_key(name)] = nn.Parameter(torch.zeros(outputs, rank))
+            self.down[adapter_key(name)] = nn.Parameter(torch.randn(rank, inputs) / inputs**0.5)
+            self.up[adapter_key(name)] = nn.Parameter(torch.zeros(outputs, rank))
         self.shift = nn.Linear(backbone.width, len(form_ids))
         nn.init.zeros_(self.shift.weight)
         nn.init.zeros_(self.shift.bias)
@@ -97,13 +95,13 @@ class Adapter(nn.Module):
         return [part.numpy() for part in rows.split([len(prompt.masks) for prompt in prompts])]
 
     def _linear(self, name: str, x: Tensor) -> Tensor:
-        change = functional.linear(functional.linear(x, self.down[_key(name)]), self.up[_key(name)])
+        change = functional.linear(
+            functional.linear(x, self.down[adapter_key(name)]), self.up[adapter_key(name)]
+        )
         return functional.linear(x, *self._frozen[name]) + change
 
     def _by_head(self, name: str) -> Tensor:
-        weight = torch.addmm(self._frozen[name][0], self.up[_key(name)], self.down[_key(name)])
+        weight = torch.addmm(
+            self._frozen[name][0], self.up[adapter_key(name)], self.down[adapter_key(name)]
+        )
         return weight.view(self._backbone.heads, -1, self._backbone.width)
-
-
-def _key(name: str) -> str:
-    return name.replace(".", "_")

@@ -1,6 +1,5 @@
 """A frozen RoBERTa encoder, run without padding and only as far as the adapter reads it."""
 
-import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import chain
@@ -8,19 +7,16 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors import SafetensorError, safe_open
+from safetensors import safe_open
 from torch import Tensor
 from torch.nn import functional
 
-from ....schemas.errors import ModelError
 from . import int8
 from .attention import attention_for
+from .roberta import EXPAND, MIX, QKV, REDUCE, WORDS, Roberta
 
 Linear = Callable[[Tensor], Tensor]
 
-QKV = "attention.self"
-MIX, EXPAND, REDUCE = "attention.output.dense", "intermediate.dense", "output.dense"
-_WORDS = "embeddings.word_embeddings.weight"
 # To touch one row of a mapped file may bring in megabytes around it.
 _ROWS_MAPPED = 64
 
@@ -35,30 +31,17 @@ class Backbone:
         channel_stats: Mapping[str, Tensor] | None = None,
         dtype: torch.dtype | None = None,
     ) -> None:
-        self._path = folder / "model.safetensors"
-        try:
-            config = json.loads((folder / "config.json").read_bytes())
-            with safe_open(self._path, "pt") as file:
-                stored = file.keys()
-        except (OSError, ValueError, SafetensorError) as error:
-            raise ModelError(f"The encoder in {folder} can't be read ({error}).") from error
-        if "roberta" not in config.get("model_type", "") or "lm_head.bias" not in stored:
-            raise ModelError(
-                f"{folder} holds no RoBERTa or XLM-R model with a masked-word head. "
-                "Give the encoder that the pack names."
-            )
-        self._names = {n.removeprefix("roberta.").removeprefix("encoder.layer."): n for n in stored}
+        model = Roberta(folder)
+        self._path, self._names = model.path, model.names
         self.device = device
         self.dtype = dtype or (torch.float16 if device.type == "cuda" else torch.float32)
-        self.depth: int = config["num_hidden_layers"]
-        self.heads: int = config["num_attention_heads"]
-        self.width: int = config["hidden_size"]
-        self._epsilon: float = config["layer_norm_eps"]
+        self.depth, self.heads, self.width = model.depth, model.heads, model.width
+        self._epsilon = model.epsilon
         norms = self.weights(name for name in self._names if "norm" in name.lower())
         self._norms = {name: weight.clone() for name, weight in norms.items()}
-        self._words = None if device.type == "cpu" else self.weight(_WORDS)
+        self._words = None if device.type == "cpu" else self.weight(WORDS)
         self._positions = (
-            self.weight("embeddings.position_embeddings.weight")[config["pad_token_id"] + 1 :]
+            self.weight("embeddings.position_embeddings.weight")[model.first_position :]
         ).clone()
         self._token_type = self.weight("embeddings.token_type_embeddings.weight")[0].clone()
         self._linears = {
@@ -80,7 +63,7 @@ class Backbone:
         if self._words is not None:
             return self._words[ids.to(self.device)]
         distinct, places = ids.unique(return_inverse=True)
-        rows = [self.weight(_WORDS)[some] for some in distinct.split(_ROWS_MAPPED)]
+        rows = [self.weight(WORDS)[some] for some in distinct.split(_ROWS_MAPPED)]
         return torch.cat(rows)[places]
 
     def _linear(self, name: str, stats: Tensor | None) -> Linear:

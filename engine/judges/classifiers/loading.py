@@ -1,4 +1,4 @@
-"""Loads a pack's classifiers. A linear pack runs without torch."""
+"""Loads a pack's classifiers. Only a GPU, or the sentence classifier, needs torch."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,6 +10,7 @@ from safetensors import SafetensorError
 
 from ....schemas.errors import ModelError
 from ....schemas.pack import Encoder
+from ...packs.device import uses_gpu
 from ...packs.encoders import ensure_encoder
 from ...packs.pack import Pack
 from ..windows import Window
@@ -60,16 +61,18 @@ def _masked_word(
 def _predictor(
     pack: Pack, encoder: Path, forms: list[list[int]], channel_stats: str, adapter: Path | None
 ) -> Scorer[Any]:
-    from safetensors.torch import load_file
-
-    from .backbone import load_backbone
-    from .devices import choose_device
-    from .predictor import Predictor
-
     settings = pack.settings
     with _loading(pack):
-        device, found = choose_device(settings.device), load_file(pack.weights / channel_stats)
-        backbone = load_backbone(encoder, device, found, settings.quantise)
+        if not uses_gpu(pack):
+            from .onnx_predictor import OnnxPredictor
+
+            stats = pack.weights / channel_stats if settings.quantise else None
+            return OnnxPredictor(encoder, forms, adapter, stats)
+        from .backbone import Backbone
+        from .devices import choose_device
+        from .predictor import Predictor
+
+        backbone = Backbone(encoder, choose_device(settings.device))
         return Predictor(backbone, forms, adapter, settings.batch_tokens)
 
 

@@ -1,4 +1,4 @@
-"""Predicts each slot's person by filling a mask. Only its Predictor needs torch."""
+"""Predicts each slot's person by filling a mask."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The part of the masked-word classifier that runs on the device: prompts in, scores out."""
+"""The masked-word classifier in torch, for a GPU: prompts in, scores out."""
 
 from collections.abc import Sequence
 from pathlib import Path
