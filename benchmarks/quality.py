@@ -1,157 +1,116 @@
-"""Measures how well a pack repairs real and planted errors, and how well it leaves good text."""
+"""Measures how well a pack repairs real and planted errors, and how well it leaves good text.
 
-import json
-import random
-from argparse import Namespace
+The sets are a folder that keyed_sets.py wrote: `test`, or `fit` with --cross-validate.
+"""
+
+import argparse
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
-from harness import (
-    ERROR_SETS,
-    SCORE_HEADER,
-    WMT,
-    Model,
-    Result,
-    arguments,
-    documents,
-    measure,
-    print_table,
-    repair,
-    score_cells,
-)
+import pyarrow.parquet as pq
+from harness import SCORE_HEADER, Model, Result, measure, original, print_table, repair, score_cells
 
-from pronoun_repair.engine.editing.editor import Editor
-from pronoun_repair.engine.gender import OTHER_GENDER
 from pronoun_repair.engine.judges.cascade.judge import PackJudge
 from pronoun_repair.engine.stages import load_editor
-from pronoun_repair.evaluation.repair_score import persons_in, tally_line
-from pronoun_repair.schemas.persons import ROLES, Person
+from pronoun_repair.evaluation.key_score import KeyedLine, count_line, key_score, read_key
 from pronoun_repair.schemas.records import spliced
-from pronoun_repair.training.corpus import Document
-from pronoun_repair.training.planting import main_gender, with_wrong_gender, with_wrong_subjects
+from pronoun_repair.training.corpus import read_documents
 
-SUBTITLE_SETS = ("bsd.test", "openmantra.test", "ted.tst2017")
+# By the first word of a file's name.
+KINDS = {
+    "Dialogue": ("chat", "social", "web", "talks"),
+    "Scenes": ("scenes",),
+    "News": ("news",),
+    "Biographies": ("biographies",),
+}
+Keyed = list[tuple[Result, KeyedLine]]
 
 
 def main() -> None:
-    parser = arguments(__doc__)
-    parser.add_argument("--edits", type=Path, help="write the edits of real MT here, as JSON Lines")
-    parser.add_argument("--errors-only", action="store_true", help="leave the other sets out")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sets", type=Path)
+    parser.add_argument("--cache", type=Path, required=True, help="keeps scores between runs")
+    parser.add_argument("--model", default="default")
+    parser.add_argument("--cross-validate", action="store_true", help="refit the decision models")
     parser.add_argument("--min-confidence", type=float, nargs="+", default=[None])
     args = parser.parse_args()
     model = Model(args.model, args.cache)
-    model.cross_validate(documents(args.data, *ERROR_SETS))
+    sets = {path: read_documents(path) for path in sorted(args.sets.glob("*.parquet"))}
+    if args.cross_validate:
+        model.cross_validate([document for docs in sets.values() for document in docs])
+    judged = {path: model.judge(docs, args.cross_validate) for path, docs in sets.items()}
     for threshold in args.min_confidence:
         pack = replace(model.pack, settings=replace(model.pack.settings, min_confidence=threshold))
+        editor = load_editor(PackJudge(pack).policy)
         print(f"\n# From a confidence of {pack.min_confidence}")
-        report(args, model, load_editor(PackJudge(pack).policy))
+        report({p.stem: keyed(p, repair(docs, judged[p], editor)) for p, docs in sets.items()})
 
 
-def report(args: Namespace, model: Model, editor: Editor) -> None:
-    def run(docs: Sequence[Document], fitted_on: bool = True) -> list[Result]:
-        return repair(docs, model.judge(docs, fitted_on), editor)
+def keyed(path: Path, results: Sequence[Result]) -> Keyed:
+    keys = defaultdict(list)
+    for row in pq.read_table(path).sort_by("seq").to_pylist():
+        keys[row["doc_id"]].append(read_key(row["key"], row["translation"], str(path)))
+    return [
+        (r, KeyedLine(r.line.translation, r.repaired.repaired, key, original(r.document)))
+        for r in results
+        for key in [keys[r.document.doc_id][r.index]]
+    ]
 
-    results = {name: run(documents(args.data, name)) for name in ERROR_SETS}
-    wmt = [result for name in WMT for result in results[name]]
-    real = wmt + results["chat.dev"]
-    rows = {"wmt21.dev and wmt22.dev": wmt, **results}.items()
-    print_table("Errors", ("Set", *SCORE_HEADER), ([n, *score_cells(measure(r))] for n, r in rows))
-    systems = measure(wmt).groups.items()
-    print_table(
-        "WMT by system", ("System", *SCORE_HEADER), ([n, *score_cells(s)] for n, s in systems)
-    )
-    header = ("Confidence", "Proposals", "Better / worse / neutral", "precision")
-    print_table("Confidence on real MT", header, reliability(real))
-    if args.edits:
-        args.edits.write_text("".join(f"{row}\n" for row in edit_rows(real)), "utf-8")
-    if args.errors_only:
-        return
 
-    rows = []
-    for name in (*ERROR_SETS[:3], *SUBTITLE_SETS):
-        unique = {tuple(d.references): d for d in documents(args.data, name)}.values()
-        docs = [replace(d, translations=d.references) for d in unique]
-        score = measure(run(docs, name in ERROR_SETS))
-        rows.append([name, f"{score.changed} of {score.lines:,}", f"{score.change_rate:.2%}"])
-    print_table("References as the translation", ("Set", "Changed", "Share"), rows)
-
-    planted = {
-        name: run(
-            [
-                replace(d, translations=with_wrong_subjects(d.references, 0.1, d.doc_id))
-                for d in documents(args.data, name)
-            ],
-            fitted_on=False,
-        )
-        for name in SUBTITLE_SETS
+def report(sets: dict[str, Keyed]) -> None:
+    kinds = {
+        kind: [line for name in sets if name.startswith(starts) for line in sets[name]]
+        for kind, starts in KINDS.items()
     }
-    planted["together"] = [result for found in planted.values() for result in found]
-    rows = ([name, *score_cells(measure(found))] for name, found in planted.items())
-    print_table("One subject in ten planted", ("Set", *SCORE_HEADER), rows)
-
-    rows = []
-    biographies = documents(args.data, "biographies.dev")
-    pronouns = model.pack.manifest.source_pronouns
-    for forms, roles in (("subjects", ROLES[:1]), ("every form", ROLES)):
-        for person in OTHER_GENDER:
-            about = [d for d in biographies if main_gender(d.references) == person][:30]
-            found = run(
-                [
-                    replace(d, translations=with_wrong_gender(d.references, pronouns, roles))
-                    for d in about
-                ]
-            )
-            wrong, left = (missing(found, person, after) for after in (False, True))
-            rows.append([forms, person, len(about), wrong, f"{1 - left / wrong:.3f}"])
+    human = {name: lines for name, lines in sets.items() if name.startswith("human")}
+    errors = kinds | {name: lines for name, lines in sets.items() if name not in human}
+    header = ("Set", "Lines", "Wrong", "Fixed / spoiled / futile", "right", "net_fixed")
     print_table(
-        "Mirrored gender errors", ("Planted in", "Right", "Documents", "Errors", "Recall"), rows
+        "By the keys", header, ([name, *key_cells(found)] for name, found in errors.items())
+    )
+    cells = score_cells(measure(result for result, _ in kinds["Biographies"]))
+    print_table("By the references", ("Set", *SCORE_HEADER), [["Biographies", *cells]])
+    human["Together"] = [line for lines in human.values() for line in lines]
+    rows = []
+    for name, lines in human.items():
+        changed = sum(line.repaired != line.translation for _, line in lines)
+        rows.append([name, f"{changed} of {len(lines):,}", f"{changed / max(len(lines), 1):.2%}"])
+    print_table("Human translations", ("Set", "Changed", "Share"), rows)
+    bands = list(pairwise((0.5, 0.6, 0.7, 0.8, 0.9, 1.0)))
+    print_table(
+        "Proposals that are right, each applied alone",
+        ("Set", *(f"{low} to {high}" for low, high in bands)),
+        ([kind, *reliability(lines, bands)] for kind, lines in kinds.items()),
     )
 
 
-def reliability(results: Sequence[Result]) -> Iterator[list[object]]:
-    """Each proposal that the rewriter could make, applied alone."""
-    steps = [
-        (edit.confidence, tally_line(text, spliced(text, edit.splices), result.reference))
-        for result in results
-        if (text := result.line.translation)
+def key_cells(lines: Keyed) -> list[str]:
+    score = key_score(line for _, line in lines)
+
+    def figure(name: str) -> str:
+        interval = score.intervals[name]
+        span = " ({:.2f} to {:.2f})".format(*interval) if interval else ""
+        return f"{getattr(score, name):.2f}{span}"
+
+    counts = f"{score.fixed} / {score.spoiled} / {score.futile}"
+    return [f"{len(lines):,}", str(score.wrong), counts, figure("right"), figure("net_fixed")]
+
+
+def reliability(lines: Keyed, bands: Sequence[tuple[float, float]]) -> Iterator[str]:
+    proposals = [
+        (edit.confidence, count_line(line._replace(repaired=spliced(text, edit.splices))))
+        for result, line in lines
+        if (text := line.translation)
         for edit in result.repaired.edits
         if edit.splices and edit.anchor is None
     ]
-    for low, high in pairwise((0.5, 0.6, 0.7, 0.8, 0.9, 1.0)):
-        band = [tally for confidence, tally in steps if low < confidence <= high]
-        better, worse = sum(t.better for t in band), sum(t.worse for t in band)
-        counts = f"{better} / {worse} / {len(band) - better - worse}"
-        yield [f"{low} to {high}", len(band), counts, f"{better / max(better + worse, 1):.2f}"]
-
-
-def edit_rows(results: Sequence[Result]) -> Iterator[str]:
-    """Changed lines with their context, in a fixed random order."""
-    changed = [r for r in results if r.repaired.repaired != r.line.translation]
-    for r in random.Random(0).sample(changed, len(changed)):
-        context = (r.document.translations or [])[max(0, r.index - 2) : r.index]
-        row = {
-            "doc_id": r.document.doc_id,
-            "line": r.index,
-            "context": [line.translation for line in context],
-            "source": r.line.source,
-            "translation": r.line.translation,
-            "repaired": r.repaired.repaired,
-            "reference": r.reference,
-            "edits": [
-                [e.from_person, e.to_person, round(e.confidence, 2)]
-                for e in r.repaired.edits
-                if e.outcome == "applied"
-            ],
-        }
-        yield json.dumps(row, ensure_ascii=False)
-
-
-def missing(results: Sequence[Result], person: Person, after: bool) -> int:
-    """How many of the reference's pronouns of that person the text lacks."""
-    texts = ((r.reference, r.repaired.repaired if after else r.line.translation) for r in results)
-    return sum((persons_in(reference) - persons_in(text))[person] for reference, text in texts)
+    for low, high in bands:
+        band = [counts for confidence, counts in proposals if low < confidence <= high]
+        right = Counter(not (counts["spoiled"] or counts["futile"]) for counts in band)
+        yield f"{right[True]} of {len(band)}"
 
 
 if __name__ == "__main__":

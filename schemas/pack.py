@@ -9,7 +9,7 @@ from .persons import PERSONS, Person
 from .settings import MAX_CONTEXT_LINES
 
 MANIFEST = "pack.json"
-PACK_FORMAT = 1
+PACK_FORMAT = 2
 
 ClassifierKind = Literal["masked-word", "sentence", "linear"]
 FileName = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
@@ -85,13 +85,14 @@ class TrainingData(_Strict):
 class BaseManifest(_Strict):
     """What a pack that repairs translations shares with one for the WMT16 task."""
 
-    format: Literal[1] = PACK_FORMAT
     licence: str = "unstated"
     data: tuple[TrainingData, ...] = ()
     training: dict[str, int | float] = {}
 
 
 class Manifest(BaseManifest):
+    format: Literal[1, 2] = 1
+    """Format 2 reads the source's grammar, and its decision models weigh other evidence."""
     classifier: ClassifierKind
     source_language: str
     target_language: Literal["en"] = "en"

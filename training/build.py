@@ -5,20 +5,23 @@ import shutil
 import tempfile
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from ..engine.judges.cascade.cascade import Cascade
 from ..engine.judges.classifiers.linear import WEIGHTS as LINEAR
 from ..engine.judges.classifiers.linear import LinearClassifier
-from ..engine.languages import LANGUAGES
+from ..engine.judges.classifiers.masked_word import CHANNEL_STATS
+from ..engine.languages import LANGUAGES, language_of
 from ..engine.languages.profile import read_pronouns
 from ..engine.packs.encoders import ensure_encoder
-from ..engine.packs.pack import file_digest
+from ..engine.packs.pack import Pack, file_digest
 from ..schemas.errors import InputError
 from ..schemas.files import atomic_file
 from ..schemas.pack import (
     MANIFEST,
+    PACK_FORMAT,
     Encoder,
     Gate,
     LanguageModel,
@@ -27,14 +30,17 @@ from ..schemas.pack import (
     SourcePronouns,
     TrainingData,
 )
+from .base import open_base
 from .cascade import Calibration
 from .corpus import Document, read_documents
 from .dev_set import dev_cases, hold_out
 from .linear import train_linear
 from .options import Options
+from .runs import is_run, read_run
 
 # The second encoder reads fewer earlier lines than the first, and adds the later ones.
 _SECOND_CONTEXT = 2
+_LANGUAGE_SAMPLE = 500
 _FREE = """max_minutes min_confidence speech_caution gate_threshold second_encoder second_threshold
     lm lm_threshold licence data_licences""".split()
 
@@ -47,19 +53,23 @@ def build_pack(
         raise InputError(f"{output} is not empty. Give --output a new folder, or delete this one.")
     if options.lm and not options.lm.is_file():
         raise InputError(f"The language model {options.lm} is not a file. Check the path.")
+    base = open_base(options.base) if options.base else None
     pronouns = source_pronouns(options)
-    corpora = [read_documents(path) for path in files]
-    dev = [read_documents(path) for path in dev_files]
-    read = zip([*files, *dev_files], corpora + dev, strict=True)
+    corpora, dev = ([*map(_read, paths)] for paths in (files, dev_files))
     data = [
         TrainingData(
             file=path.name,
             licence=options.data_licences.get(path.name, "unstated"),
-            lines=sum(len(document.references) for document in documents),
+            lines=sum(len(d.translations or d.references) for d in documents),
             use="training" if number < len(files) else "calibration",
         )
-        for number, (path, documents) in enumerate(read)
+        for number, (path, documents) in enumerate(
+            zip([*files, *dev_files], corpora + dev, strict=True)
+        )
     ]
+    if base:
+        data = [*base.manifest.data, *data]
+        _check_language(corpora + dev, [*files, *dev_files], base)
     if not dev and options.classifier != "sentence":
         corpora, dev = map(list, zip(*(hold_out(c, options.seed) for c in corpora), strict=True))
         if not any(dev):
@@ -77,10 +87,11 @@ def build_pack(
                 _trained_by(options),
                 pronouns.model_dump_json(),
                 not dev_files,
-                [*map(file_digest, files)],
+                [*map(file_digest, [*files, *(base.folders if base else ())])],
             )
             run.mkdir(exist_ok=True)
-            manifest = _train(corpora, dev, _untrained(options, data, folder), options, run, folder)
+            untrained = _untrained(options, data, folder)
+            manifest = _train(corpora, dev, untrained, options, base, run, folder)
             (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", "utf-8")
             for weights in folder.glob("*.safetensors"):  # Written for their owner's eyes only.
                 shutil.copymode(folder / MANIFEST, weights)
@@ -91,6 +102,23 @@ def build_pack(
             "--work-dir, and run the same command again."
         ) from error
     return manifest
+
+
+def _read(path: Path) -> list[Document]:
+    return read_run(path) if is_run(path) else read_documents(path)
+
+
+def _check_language(
+    corpora: Sequence[Sequence[Document]], paths: Sequence[Path], base: Pack
+) -> None:
+    for path, documents in zip(paths, corpora, strict=True):
+        lines = (line for d in documents for line in d.translations or d.references)
+        found = language_of(line.source for line in islice(lines, _LANGUAGE_SAMPLE))
+        if found and found.code != base.manifest.source_language:
+            raise InputError(
+                f"The source of {path} is {found.name}, which the pack {base.settings.model} does "
+                f"not read. Give --base none --source-language {found.code}."
+            )
 
 
 def _untrained(options: Options, data: Sequence[TrainingData], folder: Path) -> Manifest:
@@ -107,6 +135,7 @@ def _untrained(options: Options, data: Sequence[TrainingData], folder: Path) -> 
             decision={},
         )
     return Manifest(
+        format=PACK_FORMAT,
         classifier=options.classifier,
         source_language=options.source_language,
         encoder=options.encoder and pinned(options.encoder, ensure_encoder(options.encoder)),
@@ -129,6 +158,7 @@ def _train(
     dev: Sequence[Sequence[Document]],
     manifest: Manifest,
     options: Options,
+    base: Pack | None,
     run: Path,
     folder: Path,
 ) -> Manifest:
@@ -144,31 +174,35 @@ def _train(
         record["examples_seen"] = train_sentence(documents, encoder, options, checkpoint, folder)
         return manifest.model_copy(update={"classes": CLASSES, "training": record})
 
+    weights = base and base.weights
+    # States in 8-bit arithmetic depend on the channel statistics, which a base brings along.
+    stats = [file_digest(weights / CHANNEL_STATS)] if weights and encoder else []
+
     def cache(encoder: Path) -> Path:
-        return run.parent / f"states-{_key(encoder.resolve(), options.device)}"
+        return run.parent / f"states-{_key(encoder.resolve(), options.device, *stats)}"
 
     context = options.left_context, options.right_context
     cases = [case for _, case in dev_cases([d for file in dev for d in file], context, pronouns)]
     if not cases:
-        raise InputError("No line of the dev set has an English pronoun. Give --dev more text.")
+        raise InputError("No line is left to calibrate on. Give more text, or give --dev.")
     if not (run / LINEAR).exists():
-        train_linear(corpora, pronouns, options, folder)
+        train_linear(corpora, pronouns, options, folder, weights)
         with atomic_file(run / LINEAR) as file:
             file.write((folder / LINEAR).read_bytes())
     shutil.copyfile(run / LINEAR, folder / LINEAR)
-    linear = LinearClassifier(folder)
+    linear = LinearClassifier(folder, options.source_language)
     judge = Cascade(manifest, linear, linear)
     if encoder:
         from .masked_word import MaskedWordTrainer, second_classifier
 
-        trainer = MaskedWordTrainer(corpora, pronouns, encoder, cache(encoder), options)
+        trainer = MaskedWordTrainer(corpora, pronouns, encoder, cache(encoder), options, weights)
         record["examples_seen"] = trainer.train(checkpoint, folder)
         judge = replace(judge, classifier=trainer.classifier)
         if options.second_encoder:
             large = ensure_encoder(options.second_encoder)
             second = second_classifier(corpora, large, cache(large), options, folder)
             judge = replace(judge, second=second)
-    calibration = Calibration(judge, cases)
+    calibration = Calibration(judge, cases, base and base.manifest)
     record["calibration_slots"] = calibration.slots
     return calibration.fit().model_copy(update={"training": record})
 
@@ -176,6 +210,8 @@ def _train(
 def source_pronouns(options: Options) -> SourcePronouns:
     if options.source_pronouns:
         return read_pronouns(options.source_pronouns)
+    if options.base:
+        return open_base(options.base).manifest.source_pronouns
     language = LANGUAGES.get(options.source_language)
     return language.pronouns if language else SourcePronouns()
 

@@ -6,63 +6,77 @@ from dataclasses import replace
 import numpy as np
 
 from ..engine.judges.cascade.cascade import Cascade, linear_scores, widened
-from ..engine.judges.cascade.decision import doubt, rival
-from ..engine.judges.cascade.evidence import Scores
+from ..engine.judges.cascade.decision import doubt, evidence_for, rival
+from ..engine.judges.cascade.scores import Scores
 from ..engine.judges.classifiers.batching import Scorer
 from ..engine.judges.windows import Window
 from ..schemas.errors import InputError
 from ..schemas.pack import Manifest
-from .calibration import Case, Table, fit, predict, tabulate
+from .calibration import BASE_PENALTY, PENALTY, Case, Table, fit, predict, tabulate
 
-# The second opinion also learns from lines that fall this far short of its threshold.
+Weights = dict[str, float]
+# A step also learns from lines that fall this far short of the threshold that leads to it.
 _NEAR = 2 / 3
 
 
 class Calibration:
-    """Scores the cases once, for any number of fits. The judge's own weights play no part."""
+    """Scores the cases once, for any number of fits. The judge's own weights play no part.
 
-    def __init__(self, judge: Cascade, cases: Sequence[Case]) -> None:
+    As in a run, an encoder reads only the lines that the step before leaves in doubt. The weights
+    stay as near to those of a `base` as the cases allow.
+    """
+
+    def __init__(self, judge: Cascade, cases: Sequence[Case], base: Manifest | None = None) -> None:
         assert judge.linear
-        self._manifest, self._cases = judge.manifest, cases
-        cheap = {n: linear_scores(case.window, judge.linear) for n, case in enumerate(cases)}
-        scores = _with(cheap, "classifier", judge.classifier, [c.window for c in cases])
+        self._manifest, self._cases, self._base = judge.manifest, cases, base
+        self._evidence = evidence_for(judge.manifest)
+        scores = {n: linear_scores(case.window, judge.linear) for n, case in enumerate(cases)}
+        self._cheap = _unread(self._tabulate(scores))
+        self._first = self._second = None
+        self.slots = len(self._cheap.weights)
+        if judge.classifier is judge.linear:
+            return
+        if gate := self.fit().gate:
+            odds = predict(self._cheap, gate.decision)
+            doubted = (n for n in odds if doubt(cases[n].window, odds[n]) >= gate.threshold * _NEAR)
+            scores = {n: scores[n] for n in doubted}
+        if not scores:
+            return
+        scores = _with(scores, "classifier", judge.classifier, [case.window for case in cases])
         if not scores:
             raise InputError("No line of the dev set fits the encoder. Split the long lines.")
-        self._first, self._second = self._tabulate(scores), None
-        self.slots = len(self._first.weights)
+        self._first = self._tabulate(scores)
         if judge.second and (second := judge.manifest.second_opinion):
-            close = {n: scores[n] for n in self._close(self.fit(), second.threshold * _NEAR)}
+            odds = predict(self._first, self.fit().decision or {})
+            close = (n for n in odds if rival(cases[n].window, odds[n]) >= second.threshold * _NEAR)
             windows = [widened(case.window, second) for case in cases]
-            if read := _with(close, "second", judge.second, windows):
+            if read := _with({n: scores[n] for n in close}, "second", judge.second, windows):
                 self._second = self._tabulate(read)
 
     def fit(self, used: np.ndarray | None = None) -> Manifest:
         """The manifest with weights from the cases that `used` marks, or from all."""
         chosen = np.ones(len(self._cases), bool) if used is None else used
-        manifest, rows = self._manifest, chosen[self._first.cases]
-        decision = fit(self._first, rows)
+        manifest, base = self._manifest, self._base
+
+        def fitted(table: Table | None, prior: Weights, penalty: float = PENALTY) -> Weights:
+            return fit(table, chosen[table.cases], prior, penalty) if table else prior
+
+        if base:
+            own = base.decision or {}
+            cheap = fitted(self._cheap, base.gate.decision if base.gate else own, BASE_PENALTY)
+            decision = fitted(self._first, own, BASE_PENALTY) if manifest.encoder else cheap
+        else:
+            cheap = fitted(self._cheap, {})
+            decision = fitted(self._first, cheap)
         gate, second = manifest.gate, manifest.second_opinion
-        if gate:
-            gate = gate.model_copy(update={"decision": fit(_unread(self._first), rows)})
-        if second:
-            table = self._second
-            weights = fit(table, chosen[table.cases], decision) if table else decision
-            second = second.model_copy(update={"decision": weights})
+        gate = gate and gate.model_copy(update={"decision": cheap})
+        second = second and second.model_copy(update={"decision": fitted(self._second, decision)})
         return manifest.model_copy(
             update={"decision": decision, "gate": gate, "second_opinion": second}
         )
 
     def _tabulate(self, scores: dict[int, Scores]) -> Table:
-        return tabulate(self._cases, scores, self._manifest.source_pronouns)
-
-    def _close(self, manifest: Manifest, threshold: float) -> list[int]:
-        """The cases that pass the gate, and where another person reaches `threshold`."""
-        odds, gate = predict(self._first, manifest.decision or {}), manifest.gate
-        close = [n for n in odds if rival(self._cases[n].window, odds[n]) >= threshold]
-        if gate:
-            odds = predict(self._first, gate.decision)
-            close = [n for n in close if doubt(self._cases[n].window, odds[n]) >= gate.threshold]
-        return close
+        return tabulate(self._cases, scores, self._evidence)
 
 
 def _with(

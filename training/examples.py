@@ -1,4 +1,4 @@
-"""Draws training windows from references, and makes them resemble a translator's output."""
+"""Draws training windows: labelled translations, and references made to resemble those."""
 
 import random
 import re
@@ -14,10 +14,37 @@ from ..schemas.pack import SourcePronouns
 from ..schemas.persons import PERSONS
 from ..schemas.settings import Settings
 from .corpus import Document
+from .options import Options
 from .planting import planted, swapped
 
 DROP_RATE = 0.65
 CONTEXT_ERROR_RATE = 0.2
+# The class of a slot that has no label.
+UNKNOWN = -100
+
+Example = tuple[Window, list[int]]
+"""A window, and the index in PERSONS that each of its slots should have."""
+
+
+def examples_in(
+    documents: Sequence[Document], pronouns: SourcePronouns, options: Options
+) -> Iterator[Example]:
+    """Those of one file, in random order. Labels are used in place of a reference."""
+    rng, context = random.Random(options.seed), (options.left_context, options.right_context)
+    found = [example for document in documents for example in _labelled(document, context)]
+    yield from rng.sample(found, len(found))
+    for window in draw([d for d in documents if d.labels is None], *context, rng):
+        window = augmented(window, pronouns, rng)
+        yield window, [PERSONS.index(slot.person) for slot in window.line.slots]
+
+
+def _labelled(document: Document, context: tuple[int, int]) -> Iterator[Example]:
+    if document.labels is None or document.translations is None:
+        return
+    for index, window in cut_windows(whole(document.translations), *context).items():
+        right = [document.labels[index].get(slot.start) for slot in window.line.slots]
+        if any(right):
+            yield window, [PERSONS.index(persons[0]) if persons else UNKNOWN for persons in right]
 
 
 def draw(
@@ -61,7 +88,3 @@ def _gender_is_unknowable(line: Text, pronouns: SourcePronouns) -> bool:
         or re.search(r"\s[A-Z][a-z]", line.translation)  # It may hold a name,
         or not any(slot.start == 0 for slot in line.slots)  # or start with one.
     )
-
-
-def labels(window: Window) -> list[int]:
-    return [PERSONS.index(slot.person) for slot in window.line.slots]

@@ -25,6 +25,10 @@ def find_files(patterns: Iterable[str], suffixes: tuple[str, ...]) -> list[Path]
     return list(found.values())
 
 
+def find_corpora(patterns: Iterable[str]) -> list[Path]:
+    return find_files(patterns, PARQUET_SUFFIXES)
+
+
 def _files_at(path: Path, suffixes: tuple[str, ...]) -> list[Path]:
     if not path.is_dir():
         return [path]

@@ -1,4 +1,4 @@
-"""Reads from a reference what each slot of a translation should be.
+"""Reads from a key or a reference what each slot of a translation should be.
 
 A reference paraphrases, so what it says is evidence and not truth. Treating it as truth teaches a
 decision model to doubt everything.
@@ -6,13 +6,18 @@ decision model to doubt everything.
 
 import re
 from collections import Counter
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ..engine.judges.cascade.evidence import one_hot
+from ..engine.judges.cascade.scores import one_hot
 from ..engine.slots import find_slots
-from ..schemas.persons import PERSON_OF
+from ..evaluation.key_score import KeyEntry
+from ..schemas.persons import PERSON_OF, PERSONS, Person
 from ..schemas.records import Slot
+
+Labels = Mapping[int, tuple[Person, ...]]
+"""By a slot's start, the persons that are right, best first. A slot left out is not known."""
 
 _LIGHT = set(PERSON_OF) | set(
     "a an the to of in on at for with and or but that so am is are was were be been being have has "
@@ -24,6 +29,17 @@ _LIGHT = set(PERSON_OF) | set(
 _MATCHED_DOUBT = (0.03, 0.01)
 _COUNTED_DOUBT = (0.15, 0.05)
 _EXACT_DOUBT = 1e-4
+
+
+def keyed(translation: str, key: Sequence[KeyEntry]) -> Labels:
+    """A pronoun that is right, or beyond repair, should stay as it is."""
+    wrong = {entry.start: tuple(entry.persons) for entry in key if entry.label == "wrong"}
+    return {s.start: wrong.get(s.start) or (s.person,) for s in find_slots(translation)}
+
+
+def labelled_support(slots: Sequence[Slot], labels: Labels) -> list[np.ndarray]:
+    """As `support`, from labels."""
+    return [np.maximum(one_hot(*labels.get(s.start, PERSONS)), _EXACT_DOUBT) for s in slots]
 
 
 def support(translation: str, reference: str) -> list[np.ndarray]:

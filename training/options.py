@@ -13,6 +13,8 @@ from ..schemas.settings import Settings
 @dataclass(frozen=True, kw_only=True)
 class Options:
     classifier: ClassifierKind
+    base: str | None = None
+    """A pack whose weights training starts from. `options_from` gives its other settings."""
     encoder: Encoder | None = None
     left_context: int = 3
     right_context: int = 0

@@ -5,12 +5,16 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.optimize import minimize
 from scipy.sparse import csr_matrix
+from scipy.special import expit
 from sklearn.linear_model import SGDClassifier
 
 from ..engine.judges.classifiers.features import BUCKETS, Features
 
 _NEVER = -12.0
+# How hard `refined` draws each weight back to where it began.
+_PULL = 2.0
 
 
 @dataclass(frozen=True)
@@ -41,9 +45,7 @@ def fit_sgd(
     if len(seen) < 2:
         bias[seen] = -_NEVER
         return weights, bias
-    buckets, values = (np.concatenate([row[part] for row, _ in examples]) for part in (0, 1))
-    starts = np.cumsum([0, *(len(row[0]) for row, _ in examples)], dtype=np.int32)
-    matrix = csr_matrix((values, buckets.astype(np.int32), starts), (len(gold), BUCKETS))
+    matrix = _matrix(examples)
     penalty = settings.l1 + settings.l2
     model: Any = SGDClassifier(
         "log_loss",
@@ -62,3 +64,32 @@ def fit_sgd(
     signs = np.array([-1, 1]) if len(seen) == 2 else 1
     weights[:, seen], bias[seen] = np.asarray(model.coef_).T * signs, model.intercept_ * signs
     return weights, bias
+
+
+def refined(
+    examples: Sequence[tuple[Features, int]], weights: np.ndarray, bias: np.ndarray
+) -> np.ndarray:
+    """The weights of `fit_sgd`, moved as far as these further examples call for."""
+    if not examples:
+        return weights
+    matrix = _matrix(examples)
+    before = matrix @ weights.astype(np.float32) + bias
+    used = np.unique(matrix.indices)
+    matrix, gold = matrix[:, used], np.eye(len(bias))[[label for _, label in examples]]
+
+    def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        logits = before + matrix @ flat.reshape(len(used), -1)
+        value = (np.logaddexp(0, logits) - gold * logits).sum() + _PULL * (flat @ flat) / 2
+        return value, (matrix.T @ (expit(logits) - gold)).ravel() + _PULL * flat
+
+    start = np.zeros(len(used) * len(bias))
+    change = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 60}).x
+    weights = weights.copy()
+    weights[used] += change.reshape(len(used), -1)
+    return weights
+
+
+def _matrix(examples: Sequence[tuple[Features, int]]) -> Any:
+    buckets, values = (np.concatenate([row[part] for row, _ in examples]) for part in (0, 1))
+    starts = np.cumsum([0, *(len(row[0]) for row, _ in examples)], dtype=np.int32)
+    return csr_matrix((values, buckets.astype(np.int32), starts), (len(examples), BUCKETS))

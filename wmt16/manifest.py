@@ -11,6 +11,7 @@ from .task import DIRECTIONS, DirectionName
 class TaskManifest(BaseManifest):
     """A baseline takes the likeliest of `fillers`, by the encoder if it has one, else by `lm`."""
 
+    format: Literal[1] = 1
     task: Literal["wmt16"]
     classifier: Literal["linear", "baseline"]
     direction: DirectionName

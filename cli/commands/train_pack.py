@@ -1,4 +1,4 @@
-"""`pronoun-repair train pack`: build a model pack from parallel documents."""
+"""`pronoun-repair train pack`: build a model pack from parallel documents or finished runs."""
 
 import argparse
 from pathlib import Path
@@ -40,7 +40,7 @@ _OPTIONS = (
 def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
     parser = subparsers.add_parser(
         "pack",
-        help="build a model pack from parallel documents",
+        help="build a model pack from parallel documents or finished runs",
         description="Build a pack for `run --model`. After an interruption, the same command "
         "resumes from the last checkpoint.",
     )
@@ -49,7 +49,8 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
         nargs="+",
         metavar="CORPUS",
         help="Parquet files, folders or globs, with the columns source and reference, and "
-        "optionally doc_id, seq and speaker",
+        "optionally doc_id, seq and speaker; or the folder of a run that had a --judge or has "
+        "been reviewed",
     )
     parser.add_argument("--output", required=True, type=Path, metavar="DIR", help="the new pack")
     parser.add_argument(
@@ -58,13 +59,18 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
         default=[],
         metavar="CORPUS",
         help="other documents to calibrate on, best with a translation column of real machine "
-        "output (default: a tenth of the corpus)",
+        "output and its key (default: a tenth of the corpus, and a third of a run)",
+    )
+    parser.add_argument(
+        "--base",
+        metavar="PACK",
+        help="a pack whose weights and settings to start from, or none (default: the bundled "
+        "default if the corpus has a run, else none)",
     )
     parser.add_argument(
         "--classifier",
         choices=["masked-word", "linear", "sentence"],
-        default="masked-word",
-        help="sentence is Pryzant's system (default: %(default)s)",
+        help="sentence is Pryzant's system (default: the base's, else masked-word)",
     )
     parser.add_argument("--encoder", help="the base encoder: a Hugging Face name or a folder")
     parser.add_argument("--second-encoder", help="a larger one, for masked-word's close calls")
@@ -89,21 +95,26 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 def _train_pack(args: argparse.Namespace) -> int:
     from ...schemas.pack import Encoder
+    from ...training.base import options_from
     from ...training.build import build_pack
-    from ...training.corpus import find_corpora
     from ...training.options import options_for
+    from ...training.runs import find_corpora_and_runs, is_run
 
     if args.encoder and args.classifier == "linear":
         raise InputError("The linear classifier has no encoder. Leave --encoder out.")
     names = [flag[2:].replace("-", "_") for flag, _, _ in _OPTIONS]
-    options = options_for(
-        args.classifier,
-        encoder=args.encoder and Encoder(name=args.encoder),
-        second_encoder=args.second_encoder and Encoder(name=args.second_encoder),
-        data_licences=dict(args.data_licence),
+    given = {
+        "encoder": args.encoder and Encoder(name=args.encoder),
+        "second_encoder": args.second_encoder and Encoder(name=args.second_encoder),
+        "data_licences": dict(args.data_licence),
         **{name: getattr(args, name) for name in names},
-    )
-    files, dev = find_corpora(args.corpus), find_corpora(args.dev)
+    }
+    files, dev = find_corpora_and_runs(args.corpus), find_corpora_and_runs(args.dev)
+    base = args.base or ("default" if any(map(is_run, files)) else "none")
+    if base == "none":
+        options = options_for(args.classifier or "masked-word", **given)
+    else:
+        options = options_from(base, args.classifier, **given)
     if shared := {path.resolve() for path in files} & {path.resolve() for path in dev}:
         raise InputError(
             f"{min(shared)} is in both the corpus and --dev, which would inflate every "

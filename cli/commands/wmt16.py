@@ -84,7 +84,7 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 
 def _build(args: argparse.Namespace) -> int:
-    from ...training.corpus import find_corpora
+    from ...training.files import find_corpora
     from ...wmt16.task_file import write_task_file
     from ...wmt16.training.build import build_lines
     from ...wmt16.training.parallel import read_aligned

@@ -9,6 +9,7 @@ from ..slots import find_slots
 # Private-use characters: a hidden pronoun, and a hidden auxiliary.
 SLOT, VERB = "\ue000", "\ue001"
 
+_TOKEN = re.compile(rf"[{SLOT}{VERB}]|[\w'’]+|[^\w\s]")
 _ADVERBS = r"(?:\s+(?:\w+ly|also|just|still|always|never|often|even|already|sometimes|then|all))*"
 _AGREES = r"(?:am|is|are|was|were|has|have|do|does)"
 _NOT = r"(\s?n['’]t)?"
@@ -45,6 +46,12 @@ def masked(text: str) -> str:
     text = _CONTRACTED.sub(f"{SLOT} {VERB}", tidy(text))
     text = _AFTER.sub(lambda m: f"{m[1]} {VERB}{' not' if m[2] else ''}", text)
     return _BEFORE.sub(lambda m: f"{VERB}{' not' if m[1] else ''} ", text)
+
+
+@lru_cache(maxsize=4096)
+def english_tokens(translation: str) -> tuple[str, ...]:
+    """In lower case, with each slot and its agreement hidden."""
+    return tuple(_TOKEN.findall(masked(translation).lower()))
 
 
 def _stem(without_s: str) -> str:

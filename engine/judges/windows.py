@@ -41,6 +41,11 @@ class Window:
     def right(self) -> tuple[Text, ...]:
         return self.after[: self.right_context]
 
+    @property
+    def in_view(self) -> list[Text]:
+        """Every line once, in order, the opening first."""
+        return list(dict.fromkeys([*self.opening, *self.before, self.line, *self.after]))
+
 
 def cut_windows(
     excerpt: Excerpt, left_context: int, right_context: int, indices: Iterable[int] | None = None

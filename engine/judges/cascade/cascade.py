@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -13,8 +14,12 @@ from ..classifiers.batching import Scorer
 from ..classifiers.linear import LinearClassifier
 from ..classifiers.loading import Host, here, load_classifier, load_linear, load_second
 from ..windows import Window
-from .decision import decide, doubt, rival, verdicts, weigh
-from .evidence import Scores
+from .decision import Evidence, decide, doubt, evidence_for, rival, unchanged, verdicts, weigh
+from .scores import Scores
+from .slips import has_slipped
+
+# A weaker rival than this becomes no proposal, so the line is spared the check.
+_SLIP_CHECKED_FROM = 0.2
 
 
 @dataclass(frozen=True)
@@ -39,12 +44,25 @@ class Cascade:
             found = zip(windows, _checked(self.classifier, windows), strict=True)
             return [None if scores is None else verdicts(w, np.exp(scores)) for w, scores in found]
         found = zip(windows, self._cascade(windows, self.linear), strict=True)
-        return [None if odds is None else decide(w, odds, self.manifest) for w, odds in found]
+        return [None if odds is None else self._decide(w, odds, self.linear) for w, odds in found]
 
     def check(self, window: Window) -> None:
         """Raises unless every classifier can score the window, however easy it is."""
         for scorer in filter(None, (self.linear, self.classifier, self.second)):
             _checked(scorer, [window])
+
+    @cached_property
+    def _evidence(self) -> Evidence:
+        return evidence_for(self.manifest)
+
+    def _decide(self, window: Window, odds: np.ndarray, linear: LinearClassifier) -> list[Verdict]:
+        if (
+            self.manifest.format > 1
+            and rival(window, odds) > _SLIP_CHECKED_FROM
+            and has_slipped(window, linear)
+        ):
+            return unchanged(window)
+        return decide(window, odds, self.manifest)
 
     def _cascade(
         self, windows: Sequence[Window], linear: LinearClassifier
@@ -55,7 +73,7 @@ class Cascade:
 
         def update(indices: Sequence[int], weights: dict[str, float]) -> None:
             for n in indices:
-                odds[n] = weigh(windows[n], scores[n], weights, manifest.source_pronouns)
+                odds[n] = weigh(self._evidence(windows[n], scores[n]), weights)
 
         unsettled: Sequence[int] = range(len(windows))
         if gate := manifest.gate:
@@ -79,8 +97,9 @@ class Cascade:
 
 def linear_scores(window: Window, linear: LinearClassifier) -> Scores:
     """Until an encoder has read the line, the linear model stands in for it."""
-    own = _numbers(linear.log_probabilities(window))
-    return Scores(own, own, linear.she_over_he(window))
+    ties = linear.ties(window.line)
+    own = _numbers(linear.log_probabilities(window, ties))
+    return Scores(own, own, linear.she_over_he(window), ties=ties)
 
 
 def widened(window: Window, second: SecondOpinion) -> Window:

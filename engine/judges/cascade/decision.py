@@ -1,26 +1,36 @@
 """Turns evidence into calibrated verdicts on the translator's pronouns."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 
 import numpy as np
 
-from ....schemas.pack import Manifest, SourcePronouns
+from ....schemas.pack import Manifest
 from ....schemas.persons import PERSONS
 from ....schemas.records import Verdict
 from ...gender import OTHER_GENDER
+from ...languages.grammar import analyser_for
 from ..classifiers.linear import log_softmax
 from ..windows import Window
-from .evidence import Scores, evidence, narration, one_hot, possible_genders
+from . import format1
+from .evidence import SlotEvidence
+from .protagonist import genders_in_view
+from .scores import Row, Scores, one_hot
+
+Evidence = Callable[[Window, Scores], list[Row]]
 
 
-def weigh(
-    window: Window, scores: Scores, weights: Mapping[str, float], pronouns: SourcePronouns
-) -> np.ndarray:
+def evidence_for(manifest: Manifest) -> Evidence:
+    if manifest.format == 1:
+        return partial(format1.evidence, pronouns=manifest.source_pronouns)
+    return SlotEvidence(manifest.source_pronouns, analyser_for(manifest.source_language)).rows
+
+
+def weigh(rows: list[Row], weights: Mapping[str, float]) -> np.ndarray:
     """A logistic model over the persons, with one weight for each kind of evidence.
 
     Returns probabilities, a row a slot.
     """
-    rows = evidence(window, scores, pronouns)
     vector = np.array([weights.get(name, 0) for name in rows[0]])
     return np.exp(log_softmax(vector @ np.array([[*row.values()] for row in rows])))
 
@@ -39,11 +49,11 @@ def decide(window: Window, probabilities: np.ndarray, manifest: Manifest) -> lis
     """Verdicts, after the two rules that no weight can override."""
     pronouns = manifest.source_pronouns
     if manifest.speech_caution:
-        speech = max(0.0, 1 - 2 * narration(window, pronouns))
+        speech = max(0.0, 1 - 2 * format1.narration(window, pronouns))
         probabilities = probabilities * np.exp(_own(window) * manifest.speech_caution * speech)
     probabilities = probabilities / probabilities.sum(1, keepdims=True)
     gendered = any(slot.person in OTHER_GENDER for slot in window.line.slots)
-    possible = possible_genders(window, pronouns) if gendered else set()
+    possible = _possible_genders(window, manifest) if gendered else set()
     for slot, row in zip(window.line.slots, probabilities, strict=True):
         # A profession or a name may sway a model, but alone it never flips a gender.
         other = OTHER_GENDER.get(slot.person)
@@ -51,6 +61,16 @@ def decide(window: Window, probabilities: np.ndarray, manifest: Manifest) -> lis
             row[PERSONS.index(slot.person)] += row[PERSONS.index(other)]
             row[PERSONS.index(other)] = 0
     return verdicts(window, probabilities)
+
+
+def unchanged(window: Window) -> list[Verdict]:
+    return verdicts(window, _own(window))
+
+
+def _possible_genders(window: Window, manifest: Manifest) -> set[str]:
+    if manifest.format == 1:
+        return format1.possible_genders(window, manifest.source_pronouns)
+    return genders_in_view(window, manifest.source_pronouns, analyser_for(manifest.source_language))
 
 
 def verdicts(window: Window, probabilities: np.ndarray) -> list[Verdict]:

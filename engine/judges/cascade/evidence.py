@@ -1,287 +1,329 @@
 """What the decision model weighs: for each slot and each feature, one number for each person.
 
-"He" and "she" share every weight, so the decision favours neither. Packs store their weights under
-these names, so a feature must keep its meaning: to change one, add another. Those that need the
-first encoder have "classifier" in their name, and the gate does without them.
+A pack stores a weight under each feature's name. Names that begin with `keep` speak for or against
+the translator's own person, and those with `flip` concern he for she. Those that need an encoder
+hold "classifier" or "second".
 """
 
-import re
-from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import accumulate
 
 import numpy as np
 
 from ....schemas.pack import SourcePronouns
-from ....schemas.persons import PERSONS, Person
 from ....schemas.records import Slot
 from ...gender import OTHER_GENDER, predicated, stated_genders
+from ...languages.grammar import Analyser
+from ..classifiers.alignment import Tie
 from ..windows import Text, Window
+from .discourse import Discourse, Earlier
+from .english import SENTENCE_END, in_one_sentence, same_referent, sentence_before, unsure_of_quotes
+from .protagonist import Protagonist, protagonist_of
+from .scores import GROUPS, HE_SHE, NOBODY, SHE_NOT_HE, SPEAKERS, THIRD, Row, Scores, one_hot
+from .surroundings import OTHER_FORMS, OVERT, PREDICATED, SUBJECTS, LineFacts, Surroundings
 
-_SENTENCE_END = re.compile(r"[.!?][\"”']?\s")
-_SOURCE_SENTENCE = re.compile(r"[^。！？!?]+[。！？!?]*")
-# A quotation may open on an earlier line, or close on a later one.
-_SOURCE_QUOTE = re.compile(r"[「“«][^」”»]*[」”»]?|^[^「“«]*[」”»]")
-_QUOTE_MARK = re.compile(r"[\"“”]")
-_GROUPS: dict[str, tuple[Person, ...]] = {
-    "I": ("I",),
-    "you": ("you",),
-    "he_she": ("he", "she"),
-    "it": ("it",),
-    "we": ("we",),
-    "they": ("they",),
-}
+# The lowest log probability that counts. Below it, a classifier's scores are noise.
+_FLOOR = -8
+_I, _YOU, _IT, _WE, _THEY = (one_hot(person) for person in ("I", "you", "it", "we", "they"))
+_I_WE, _YOU_NOT_I = _I + _WE, _YOU - _I
+# Orders of the persons that exchange I with you, and he with she.
+_OTHER_SPEAKER, _OTHER_GENDER = [1, 0, 2, 3, 4, 5, 6], [0, 1, 3, 2, 4, 5, 6]
 
 
 @dataclass(frozen=True, slots=True)
-class Scores:
-    """Log probabilities, a row a slot, and `LinearClassifier.she_over_he`."""
+class _Place:
+    """A slot, and what several kinds of evidence ask about it.
 
-    classifier: np.ndarray
-    linear: np.ndarray
-    she_over_he: float
-    second: np.ndarray | None = None
+    `own` marks the translator's person, and `kin` holds the indices of the slots that likely mean
+    the same one. `free` says that its clause names no person as its subject, and `aloud` that it
+    may be in a quotation. `written` is as in Surroundings, but 0 in a spoken sentence.
+    """
+
+    line: Text
+    index: int
+    slot: Slot
+    tie: Tie
+    own: np.ndarray
+    kin: list[int]
+    has_subject: bool
+    free: bool
+    aloud: bool
+    written: float
+    earlier: Sequence[Earlier]
+
+    @property
+    def is_subject(self) -> bool:
+        return self.slot.role == "subject"
+
+    @property
+    def flip(self) -> np.ndarray:
+        return HE_SHE if self.slot.person in OTHER_GENDER else NOBODY
 
 
-@lru_cache(maxsize=1024)
-def one_hot(*persons: str) -> np.ndarray:
-    row = np.array([person in persons for person in PERSONS], float)
-    row.flags.writeable = False
+class SlotEvidence:
+    def __init__(self, pronouns: SourcePronouns, analyse: Analyser) -> None:
+        self._pronouns, self._analyse = pronouns, analyse
+        self._facts = LineFacts(pronouns, analyse)
+
+    def rows(self, window: Window, scores: Scores) -> list[Row]:
+        """One for each slot."""
+        line, around = window.line, Surroundings(window, self._facts)
+        discourse = Discourse(window, self._analyse)
+        protagonist = protagonist_of(window.opening, self._analyse)
+        lost_quotes = unsure_of_quotes(line)
+        rows = []
+        for index, (slot, tie) in enumerate(zip(line.slots, scores.ties, strict=True)):
+            kin = same_referent(line, slot)
+            aloud = slot.quoted or lost_quotes or tie.clause.quoted
+            place = _Place(
+                line,
+                index,
+                slot,
+                tie,
+                own=one_hot(slot.person),
+                kin=kin,
+                has_subject=any(line.slots[n].role == "subject" for n in kin),
+                free=not tie.subject or tie.subject.referent == "it",
+                aloud=aloud,
+                written=0 if aloud or tie.sentence.spoken else around.written,
+                earlier=discourse.earlier(tie),
+            )
+            rows.append(
+                _classifiers(place, scores)
+                | _predicate(place, scores.ties)
+                | _nouns(place, discourse, self._pronouns)
+                | _conversation(place, discourse, window)
+                | _document(place, around)
+                | _gender(place, around, protagonist, scores.she_over_he)
+                | _translation(place, scores)
+            )
+        return rows
+
+
+def _classifiers(place: _Place, scores: Scores) -> Row:
+    own, flip, written = place.own, place.flip, place.written
+    linear, first = (np.maximum(rows, _FLOOR) for rows in (scores.linear, scores.classifier))
+    cheap, read = linear[place.index], first[place.index]
+    odds = np.exp(read)
+    row = {
+        "linear": cheap,
+        "linear_referent": linear[place.kin].mean(0),
+        "linear_probability": np.exp(cheap),
+        "keep_linear": own * cheap,
+        "linear_written": cheap * written,
+        "flip_linear": flip * cheap,
+        "classifier": read,
+        "classifier_referent": first[place.kin].mean(0),
+        "classifier_probability": odds,
+        "classifier_agrees": np.exp((read + cheap) / 2),
+        "classifier_written": read * written,
+        "classifier_crowded": read * np.log(len(place.line.slots)),
+        "classifier_sentences": read * (len(place.tie.sentences) > 1),
+        "classifier_free": read * place.free,
+        "classifier_speakers": read * bool(place.line.speaker),
+        "keep_classifier": own * read,
+        "keep_classifier_entropy": own * -(odds @ read),
+        "keep_classifier_doubt": own * min(0, own @ read - read.max() + 2),
+        "flip_classifier": flip * read,
+    }
+    if scores.second is not None:
+        second = np.maximum(scores.second, _FLOOR)
+        row |= {"second": second[place.index], "second_referent": second[place.kin].mean(0)}
     return row
 
 
-def _counts(weighted: Iterable[tuple[str, float]]) -> np.ndarray:
-    counts = np.zeros(len(PERSONS))
-    for person, weight in weighted:
-        counts[PERSONS.index(person)] += weight
-    return counts
-
-
-_GROUP = {name: one_hot(*persons) for name, persons in _GROUPS.items()}
-_SHE_NOT_HE = one_hot("she") - one_hot("he")
-_SPEAKERS = one_hot("I", "you", "we")
-
-
-def evidence(
-    window: Window, scores: Scores, pronouns: SourcePronouns
-) -> list[dict[str, np.ndarray]]:
-    line = window.line
-    neighbours = [
-        (text, distance)
-        for side in (reversed(window.before), window.after)
-        for distance, text in enumerate(side)
-    ]
-    overt = one_hot(*pronouns.overt(line.source))
-    told = _counts((s.person, 1) for text, _ in neighbours for s in text.slots if not s.quoted)
-    # Near 1 in news and biography, where I, you and we belong inside quotation marks.
-    narrated = max(0.0, 1 - 4 * (told @ _SPEAKERS + 0.5) / (len(neighbours) + 2))
-    in_writing = narration(window, pronouns)
-    # Translators lose quotation marks, and then any slot may be inside them.
-    said = sum(map(len, _SOURCE_QUOTE.findall(line.source))) / len(line.source)
-    marks = len(_QUOTE_MARK.findall(line.translation))
-    unsure_of_quotes = said > 0.85 or (said > 0.3 and (marks == 0 or marks % 2 == 1))
-    several = len(_SOURCE_SENTENCE.findall(line.source)) > 1
-    genders = [s.person for t in _document(window) for s in t.slots if s.person in OTHER_GENDER]
-    shared = {
-        # How often each person occurs outside quotes in the lines around.
-        "in_document": np.log1p(told),
-        **_gender(window, scores, pronouns),
-    }
-    rows = []
-    for index, slot in enumerate(line.slots):
-        own = one_hot(slot.person)
-        kin = [n for n, other in enumerate(line.slots) if _together(line, slot, other)]
-        others = [s.person for s in line.slots if s.person != slot.person and _near(line, slot, s)]
-        nearby = _counts(
-            (s.person, 0.6**distance)
-            for text, distance in neighbours
-            for s in text.slots
-            if s.quoted == slot.quoted and text.speaker == line.speaker
-        )
-        score = scores.classifier[index].clip(-12)
-        aloud = slot.quoted or unsure_of_quotes
-        told_here, written = narrated * (not aloud), in_writing * (not aloud)
-        overt_here = one_hot(*pronouns.overt(_source_sentence(line, slot)))
-        flip = _GROUP["he_she"] * (slot.person in ("he", "she"))
-        usual = genders.count(slot.person) / (len(genders) + 1)
-        has_subject = any(line.slots[n].role == "subject" for n in kin)
-        rows.append(
-            {
-                **shared,
-                **_second_opinion(scores.second, index, kin, flip, written),
-                # The encoder's log probability, and its mean over the slots of the same referent.
-                "classifier": score,
-                "classifier_referent": scores.classifier[kin].clip(-12).mean(0),
-                # The linear model's log probability, over those slots too.
-                "linear": scores.linear[kin].clip(-12).mean(0),
-                # Persons in this speaker's neighbouring lines. Nearer lines count more.
-                "nearby": np.log1p(nearby),
-                # Persons that the sentence already uses for someone else.
-                "other_in_sentence": one_hot(*others),
-                # "narrated": the English around has few I, you or we outside quotes.
-                "narrated_he_she": _GROUP["he_she"] * told_here,
-                # "written": the source is in written style. Each scales other evidence by that.
-                "written_speaker": _SPEAKERS * written,
-                "written_I": _GROUP["I"] * written,
-                "written_he_she": _GROUP["he_she"] * written,
-                "written_in_document": shared["in_document"] * (1 - _SPEAKERS) * written,
-                "classifier_written": score * written,
-                # The encoder's probability; its entropy; its score in a line of many slots.
-                "classifier_probability": np.exp(score),
-                "classifier_entropy": own * -(np.exp(score) @ score),
-                "classifier_crowded": score * np.log(len(line.slots)),
-                # The slot's source sentence spells this person out; and it is the slot's own.
-                "overt_sentence": overt_here,
-                "keep_overt": own * overt_here,
-                # Against changing the person of a referent that has no subject in the line.
-                "without_subject": (1 - own) * (1 - flip) * (not has_subject),
-                # How far the slot's own person lies below the encoder's best, past a margin.
-                "classifier_doubt": own * min(0, score @ own - score.max() + 2),
-                # The opening's gender, in written style.
-                "opening_written": shared["opening_gender"] * written,
-                # "flip_" features only choose between he and she, for a slot that is either:
-                # by the encoder, a gendered noun earlier in the sentence, or a name before it.
-                "flip_classifier": flip * score,
-                "flip_antecedent": flip * _antecedent(line, slot),
-                "flip_after_name": flip * own * _follows_a_name(line, slot),
-                # Another person that the line already has; or that its source spells out, but in
-                # another sentence.
-                "other_in_line": (1 - own) * one_hot(*(s.person for s in line.slots)),
-                "overt_elsewhere": (1 - own) * overt * (1 - overt_here),
-                # "keep_" features favour the slot's own person: where the line has several
-                # persons, or its source several sentences.
-                "keep_mixed": own * (len({s.person for s in line.slots}) - 1),
-                "keep_sentences": own * several,
-                # The gender that the document's him, his and her lean to.
-                "flip_forms": flip * shared["gender_forms"],
-                # A gender that is rare in its document is more often another person's than wrong.
-                "flip_usual": flip * own * usual,
-                "flip_usual_opening": flip * usual * shared["opening_gender"],
-                "flip_usual_classifier": flip * usual * score,
-                "flip_other_form": flip * own * (slot.role != "subject") * (1 - usual),
-                # The source line spells this gender out.
-                "flip_overt": flip * overt,
-                # Keeping in narration, by the slot's role, by how often its referent is repeated,
-                # and by the number of slots in the line.
-                "keep_narrated": own * told_here,
-                "keep_subject": own * (slot.role == "subject"),
-                "keep_object": own * (slot.role == "object"),
-                "keep_repeated": own * np.log(len(kin)),
-                "keep_crowded": own * np.log(len(line.slots)),
-                # Priors: for keeping each person, and for changing to each.
-                **{f"keep_{name}": own * group for name, group in _GROUP.items()},
-                **{f"to_{name}": (1 - own) * group for name, group in _GROUP.items()},
-            }
-        )
-    return rows
-
-
-def narration(window: Window, pronouns: SourcePronouns) -> float:
-    """How much of the source in view is in written style. Wrong pronouns can't sway this."""
-    texts = [window.line, *window.before, *window.after]
-    return sum(pronouns.narrates(text.source) for text in texts) / (len(texts) + 1)
-
-
-def _second_opinion(
-    scores: np.ndarray | None, index: int, kin: list[int], flip: np.ndarray, written: float
-) -> dict[str, np.ndarray]:
-    if scores is None:
-        return {}
-    score = scores[index].clip(-12)
+def _predicate(place: _Place, ties: Sequence[Tie]) -> Row:
+    """What the form of the slot's own predicate says of its subject."""
+    tie, role, is_subject = place.tie, place.slot.role, place.is_subject
+    clause, main = tie.clause, tie.sentence.clauses[-1]
+    cues, with_main = clause.cues, clause.cues | main.cues
+    sure = is_subject * (0.5 + tie.strength / 2)
+    subjects = [ties[n].clause for n in place.kin if place.line.slots[n].role == "subject"]
+    shape = tie.word.shape if tie.word else ()
+    reported = place.has_subject and bool(with_main & {"hearsay", "shown_feeling"})
+    confirms = place.free and bool(with_main & {"confirmation", "conjecture"})
+    receiver = 1 if role == "object" else -1 if is_subject else 0
     return {
-        # As the "classifier" features, from the second encoder.
-        "second": score,
-        "second_referent": scores[kin].clip(-12).mean(0),
-        "second_probability": np.exp(score),
-        "second_written": score * written,
-        "flip_second": flip * score,
+        "grammar_favours": one_hot(*clause.favours) * sure,
+        "grammar_excludes": one_hot(*clause.excludes) * sure,
+        "grammar_kin_excludes": one_hot(*{p for c in subjects for p in c.excludes}),
+        "grammar_main_excludes": one_hot(*main.excludes) * (is_subject and not tie.is_main),
+        "grammar_hearsay": (THIRD - _I) * reported,
+        "grammar_honorific": _I_WE * (place.has_subject and "honorific" in cues),
+        "grammar_humble": _I_WE * (place.has_subject and "humble" in cues),
+        "grammar_appearance": _I_WE * (place.has_subject and "appearance" in cues),
+        "grammar_question": _YOU_NOT_I * (is_subject and place.free and tie.sentence.asks),
+        "grammar_confirms": _YOU_NOT_I * confirms,
+        "grammar_ne": _YOU_NOT_I * (place.free and main.ending[-1:] == ("ね",)),
+        "grammar_to_speaker": _I * (receiver * ("gives_to_speaker" in cues)),
+        "grammar_from_speaker": _I * ((1 if is_subject else -1) * ("gives" in cues)),
+        "grammar_polite_noun": _YOU_NOT_I
+        * (role == "determiner" and ("御+" in shape or "+さん" in shape)),
     }
 
 
-def _source_sentence(line: Text, slot: Slot) -> str:
-    """The slot's sentence in the source: by count if both sides have as many, else by place."""
-    sentences = _SOURCE_SENTENCE.findall(line.source) or [line.source]
-    ends = [end.end() for end in _SENTENCE_END.finditer(line.translation.rstrip())]
-    number = bisect_right(ends, slot.start)
-    if len(ends) + 1 != len(sentences):
-        middle = sum([0, *ends, len(line.translation)][number : number + 2]) / 2
-        place = middle / len(line.translation) * sum(map(len, sentences))
-        number = bisect_right(list(accumulate(map(len, sentences))), place)
-    return sentences[min(number, len(sentences) - 1)]
-
-
-def _sentence_before(line: Text, slot: Slot) -> str:
-    return _SENTENCE_END.split(line.translation[: slot.start])[-1]
-
-
-def _antecedent(line: Text, slot: Slot) -> np.ndarray:
-    """The gender of a "wife" or a "husband" earlier in the sentence."""
-    return one_hot(*stated_genders(_sentence_before(line, slot))[-1:])
-
-
-def _follows_a_name(line: Text, slot: Slot) -> bool:
-    """Then it may be that person's, and not the document's subject's."""
-    named = re.search(r"\s[A-Z][A-Za-z]", _sentence_before(line, slot))
-    return bool(named) and slot.role != "subject"
-
-
-def _near(line: Text, slot: Slot, other: Slot) -> bool:
-    start, end = sorted((slot.start, other.start))
-    return slot.quoted == other.quoted and not _SENTENCE_END.search(line.translation, start, end)
-
-
-def _together(line: Text, slot: Slot, other: Slot) -> bool:
-    """Whether two slots are likely one referent. Each "it" tends to be its own."""
-    return other is slot or (slot.person == other.person != "it" and _near(line, slot, other))
-
-
-def _document(window: Window) -> list[Text]:
-    return list(dict.fromkeys([*window.opening, *window.before, window.line, *window.after]))
-
-
-def _lean(persons: Sequence[str]) -> np.ndarray:
-    return _SHE_NOT_HE * np.log((persons.count("she") + 1) / (persons.count("he") + 1))
-
-
-def _gender(window: Window, scores: Scores, pronouns: SourcePronouns) -> dict[str, np.ndarray]:
-    """Evidence that holds a referent's gender steady through the document."""
-    document = _document(window)
-    stated = any(
-        stated_genders(text.translation) or pronouns.overt(text.source) & {"he", "she"}
-        for text in document
-    )
+def _nouns(place: _Place, discourse: Discourse, pronouns: SourcePronouns) -> Row:
+    """Whom the slot's source sentence names."""
+    tie, own = place.tie, place.own
+    subject = discourse.persons(tie.subject) if tie.subject else NOBODY
+    person = subject * (1 - _IT)
+    arguments = [a for a in tie.sentence.arguments if a.case != "address"]
+    listeners = [a for a in arguments if discourse.names_listener(a)]
+    absent = {a.referent for a in arguments if not a.is_pronoun and a not in listeners}
+    overt = one_hot(*pronouns.overt(tie.sentence.text))
+    in_line = one_hot(*pronouns.overt(place.line.source))
     return {
-        # The linear model's guess at the subject's gender, from the opening.
-        "opening_gender": _SHE_NOT_HE * np.clip(scores.she_over_he, -4, 4) / 2,
-        # Statements such as "was the eldest son", in any line in view.
-        "gender_said": _lean([p for text in document for p in predicated(text.translation)]),
-        # A translator guesses at subjects most, so the other forms are better witnesses.
-        "gender_forms": _lean([s.person for t in document for s in t.slots if s.role != "subject"]),
-        "gender_subjects": _lean(
-            [s.person for t in document for s in t.slots if s.role == "subject"]
-        ),
-        # Gendered pronouns that the source spells out; and that nothing states a gender.
-        "gender_overt": _lean([p for text in document for p in pronouns.overt(text.source)]),
-        "gender_unstated": _GROUP["he_she"] * (not stated),
+        "source_subject": person * (place.is_subject * (0.5 + tie.strength / 2)),
+        "source_subject_other_form": person * (not place.is_subject),
+        "source_thing": (_IT + _THEY) * (subject @ _IT * place.is_subject),
+        "keep_source_subject": own * (not place.free),
+        "names_listener": _YOU * bool(listeners),
+        "noun_in_sentence": one_hot(*absent) * THIRD + HE_SHE * (("someone" in absent) / 2),
+        "overt_sentence": overt,
+        "keep_overt": own * overt,
+        "flip_overt": place.flip * overt,
+        "overt_elsewhere": (1 - own) * in_line * (1 - overt),
     }
 
 
-def possible_genders(window: Window, pronouns: SourcePronouns) -> set[str]:
-    """The genders that one may become from the other.
-
-    A pronoun or a word such as "daughter" must state it somewhere in view. And where the opening
-    says "was the eldest son" of a pronoun, and nothing like it of a woman, no "he" becomes "she".
-    """
-    stated = {
-        person
-        for text in _document(window)
-        for person in (
-            *(slot.person for slot in text.slots),
-            *pronouns.overt(text.source),
-            *stated_genders(text.translation),
-        )
+def _conversation(place: _Place, discourse: Discourse, window: Window) -> Row:
+    """Whom the sentences before were about, and how this one follows them."""
+    tie, earlier, free, spoken = place.tie, place.earlier, place.free, 1 - place.written
+    last = earlier[0] if earlier else None
+    new_line = last is not None and last.line is not place.line
+    answers = bool(free and last and new_line and last.sentence.asks and not last.same_speaker)
+    reacts = bool(free and last and new_line and last.same_speaker is False and not answers)
+    topic, thread = discourse.topic(earlier) * free, discourse.thread(earlier) * (free * spoken)
+    absent, gender = discourse.absent(earlier), discourse.gender(earlier) * spoken
+    third = thread * THIRD
+    neutral = not (tie.clause.favours or tie.sentence.clauses[-1].favours)
+    echo_same, echo_other = discourse.echo(tie, earlier)
+    asked = [slot.person for slot in last.line.slots[-2:]] if last and answers else []
+    return {
+        "topic_speaker": topic * SPEAKERS,
+        "topic_third": topic * THIRD * spoken,
+        "topic_answer": topic * answers,
+        "thread_third": third,
+        "thread_speaker": thread * SPEAKERS,
+        "thread_neutral": third * neutral,
+        "thread_answer": thread * answers,
+        "thread_not_speaker": (_I + _YOU) * (third.max() * neutral),
+        "thread_not_I": _I * third.max(),
+        "asked": one_hot(*asked)[_OTHER_SPEAKER],
+        "absent": absent * (free * spoken),
+        "absent_not_speaker": _I * (absent.max() * free * spoken),
+        "nobody_absent": HE_SHE * (spoken * free * (absent @ HE_SHE == 0)),
+        "recent_gender": gender,
+        "recent_lean": gender - gender[_OTHER_GENDER],
+        "flip_recent_gender": place.flip * gender,
+        "echo_same": _YOU_NOT_I * (echo_same * free),
+        "echo_other": _YOU_NOT_I * (echo_other * free * (not answers)),
+        "answers": _I * answers,
+        "reacts": _YOU_NOT_I * reacts,
+        "keep_first": place.own * (not window.before),
+        "keep_unknown_speaker": place.own * (spoken * (not place.line.speaker)),
     }
-    said = {person for text in window.opening for person in predicated(text.translation)}
-    return stated & (said or {"he", "she"})
+
+
+def _document(place: _Place, around: Surroundings) -> Row:
+    """The kind of text, and the persons that its other lines use."""
+    own, written = place.own, place.written
+    same, across = around.nearby(place.slot.quoted)
+    narrated, told = around.narrated * (not place.aloud), np.log1p(around.unquoted)
+    return {
+        "nearby": np.log1p(same),
+        "nearby_third": np.log1p(same + across) * THIRD * (1 - written),
+        "across": np.log1p(across[_OTHER_SPEAKER]) * SPEAKERS,
+        "in_document": told,
+        "written_in_document": told * (1 - SPEAKERS) * written,
+        "narrated_he_she": HE_SHE * narrated,
+        "narrated_speaker": SPEAKERS * narrated,
+        "keep_narrated": own * narrated,
+        "written_speaker": SPEAKERS * written,
+        "written_I": _I * written,
+        "written_he_she": HE_SHE * written,
+        "written_first_person": _I * (written * around.first_person),
+        "keep_written": own * written,
+        "keep_quoted": own * place.aloud,
+    }
+
+
+def _gender(
+    place: _Place, around: Surroundings, protagonist: Protagonist, she_over_he: float
+) -> Row:
+    """The protagonist's gender counts only in prose, and where nobody else may be meant."""
+    line, slot, tie, own, flip = place.line, place.slot, place.tie, place.own, place.flip
+    view, is_subject, introduced = around.in_view, place.is_subject, protagonist.is_introduced
+    forms, subjects = _lean(view[OTHER_FORMS]), _lean(view[SUBJECTS])
+    genders = (view[SUBJECTS] + view[OTHER_FORMS]) * HE_SHE
+    usual = genders @ own / (genders.sum() + 1)
+    opening = SHE_NOT_HE * (max(-4, min(she_over_he, 4)) / 2)
+    stated = SHE_NOT_HE * ((protagonist.gender == "she") - (protagonist.gender == "he"))
+    rival = protagonist.has_rival_in(tie.sentence) or protagonist.has_rival_before(line, slot)
+    rival_before = bool(place.earlier) and protagonist.has_rival_in(place.earlier[0].sentence)
+    prose = max(place.written, 0.7 * around.narrated * (not place.aloud))
+    about = prose * (not rival)
+    biography = about * introduced
+    known = (opening + stated) * biography
+    rest = SENTENCE_END.split(line.translation[slot.start :])[0]
+    said = {
+        *predicated(rest)[:1],
+        *([tie.clause.states] if tie.clause.states and place.free else []),
+    }
+    return {
+        "protagonist_opening": opening * biography,
+        "protagonist_stated": stated * about,
+        "protagonist_rival": (opening * introduced + stated) * (prose * rival),
+        "protagonist_rival_before": known * rival_before,
+        "protagonist_other_form": known * (not is_subject),
+        "protagonist_usual": flip * known * usual,
+        "protagonist_he_she": HE_SHE * biography,
+        "protagonist_subject": HE_SHE * (biography * (is_subject and not tie.subject)),
+        "protagonist_forms": forms * about,
+        "protagonist_forms_subject": forms * (biography * is_subject),
+        "protagonist_subjects": subjects * about,
+        "gender_said": _lean(view[PREDICATED]) * prose,
+        "gender_forms": forms,
+        "gender_subjects": subjects,
+        "gender_overt": _lean(view[OVERT]),
+        "own_predicate": one_hot(*said) * is_subject,
+        "flip_antecedent": flip * one_hot(*stated_genders(sentence_before(line, slot))[-1:]),
+        "flip_rival": flip * own * rival,
+        "flip_usual": flip * own * usual,
+        "flip_other_form": flip * own * ((not is_subject) * (1 - usual)),
+        "flip_no_subject": flip * own * (not place.has_subject),
+        "flip_spoken": flip * own * (1 - place.written),
+        "keep_she": own * (slot.person == "she"),
+    }
+
+
+def _translation(place: _Place, scores: Scores) -> Row:
+    """How often translators err on a slot like this one, and towards whom."""
+    line, slot, tie, own = place.line, place.slot, place.tie, place.own
+    other, persons = 1 - own, {s.person for s in line.slots}
+    beside = {s.person for s in line.slots if in_one_sentence(line, slot, s)} - {slot.person}
+    return {
+        "other_in_sentence": one_hot(*beside),
+        "other_in_line": other * one_hot(*persons),
+        "without_subject": other * (1 - place.flip) * (not place.has_subject),
+        "keep_mixed": own * (len(persons) - 1),
+        "keep_sentences": own * (len(tie.sentences) > 1),
+        "keep_subject": own * place.is_subject,
+        "keep_object": own * (slot.role == "object"),
+        "keep_repeated": own * np.log(len(place.kin)),
+        "keep_crowded": own * np.log(len(line.slots)),
+        "keep_tied": own * tie.strength,
+        "keep_main": own * tie.is_main,
+        "keep_long": own * np.log(len(tie.sentence.clauses)),
+        "keep_literal": own * tie.likeness,
+        "keep_free_translation": own * (tie.likeness < 0.15),
+        "swap_I_you": other * (_I + _YOU) * (slot.person in ("I", "you")),
+        "swap_number": other * (_I_WE * (own @ _I_WE) + (_IT + _THEY) * (own @ (_IT + _THEY))),
+        **{f"keep_{name}": own * group for name, group in GROUPS.items()},
+        **{f"to_{name}": other * group for name, group in GROUPS.items()},
+    }
+
+
+def _lean(counts: np.ndarray) -> np.ndarray:
+    """Towards the gender that was counted more often."""
+    return SHE_NOT_HE * (SHE_NOT_HE @ np.log1p(counts))

@@ -9,16 +9,16 @@ from zlib import crc32
 import numpy as np
 
 from ....schemas.persons import PERSON_OF
+from ....schemas.records import Slot
 from ...gender import stated_genders
 from ...markup import strip_markup
-from ..masking import SLOT, VERB, masked
+from ..masking import SLOT, english_tokens
 from ..windows import Text, Window
 
 Features = tuple[np.ndarray, np.ndarray]
 """Buckets and their values."""
 
 BUCKETS = 1 << 18
-_TOKEN = re.compile(rf"[{SLOT}{VERB}]|[\w'’]+|[^\w\s]")
 
 
 def feature_group(names: Iterable[str], weight: float = 1.0) -> Features:
@@ -39,11 +39,11 @@ def _ngrams(prefix: str, text: str, longest: int = 3) -> list[str]:
 def slot_features(window: Window) -> list[Features]:
     """For each slot: the source, the words around the hidden pronoun and the context's persons."""
     source = strip_markup(window.line.source).strip()
-    tokens = ["^", "^", *_TOKEN.findall(masked(window.line.translation).lower()), "$", "$", "$"]
+    tokens = english_tokens(window.line.translation)
     shared = joined_features(
         feature_group(_ngrams("s", source), 2),
         feature_group(f"e{source[-n:]}" for n in range(1, 8)),
-        feature_group(f"w{token}" for token in tokens),
+        feature_group(f"w{token}" for token in ("^", *tokens, "$")),
         feature_group(
             f"c{distance}{line.speaker == window.line.speaker}{slot.quoted}{slot.person}"
             for distance, line in enumerate(reversed(window.left))
@@ -53,12 +53,17 @@ def slot_features(window: Window) -> list[Features]:
     places = [at for at, token in enumerate(tokens) if token == SLOT]
     features = []
     for at, slot in zip(places, window.line.slots, strict=True):
-        spans = [(-1, 0), (-2, 0), (1, 2), (1, 3), (1, 4), (2, 3), (3, 4), (-1, 2), (-1, 3)]
-        near = [f"n{a}{b}{' '.join(tokens[at + a : at + b])}" for a, b in spans]
-        ending = next(token for token in tokens[at:] if token in ".?!$")
-        near += [f"q{slot.quoted}", f"p{ending}", f"p{ending}{tokens[at - 1]}"]
-        features.append(joined_features(shared, feature_group(near, 2)))
+        features.append(joined_features(shared, feature_group(near_words(tokens, at, slot), 2)))
     return features
+
+
+def near_words(tokens: Sequence[str], at: int, slot: Slot) -> list[str]:
+    """The words around the slot at `tokens[at]`, and the mark that ends its sentence."""
+    tokens, at = ["^", "^", *tokens, "$", "$", "$"], at + 2
+    spans = [(-1, 0), (-2, 0), (1, 2), (1, 3), (1, 4), (2, 3), (3, 4), (-1, 2), (-1, 3)]
+    near = [f"n{a}{b}{' '.join(tokens[at + a : at + b])}" for a, b in spans]
+    ending = next(token for token in tokens[at:] if token in ".?!$")
+    return [*near, f"q{slot.quoted}", f"p{ending}", f"p{ending}{tokens[at - 1]}"]
 
 
 @lru_cache(maxsize=256)

@@ -6,7 +6,11 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file
 
-from ..windows import Window
+from ...languages.grammar import analyser_for
+from ..masking import english_tokens
+from ..windows import Text, Window
+from .alignment import Dictionary, Tie, stem, tie_slots
+from .clause_features import clause_features
 from .features import opening_features, slot_features
 
 WEIGHTS = "linear.safetensors"
@@ -22,14 +26,32 @@ def one_against_all(logits: np.ndarray) -> np.ndarray:
 
 
 class LinearClassifier:
-    def __init__(self, folder: Path) -> None:
-        self._weights = load_file(folder / WEIGHTS)
+    """The weights of a pack of format 1 hold no dictionary, and know nothing of clauses."""
+
+    def __init__(self, folder: Path, language: str) -> None:
+        self._weights = weights = load_file(folder / WEIGHTS)
+        self.analyse = analyser_for(language)
+        self._dictionary = Dictionary.stored_in(weights)
 
     def score(self, windows: Sequence[Window]) -> list[np.ndarray | None]:
-        return [self.log_probabilities(window) for window in windows]
+        return [self.log_probabilities(window, self.ties(window.line)) for window in windows]
 
-    def log_probabilities(self, window: Window) -> np.ndarray:
-        rows = [values @ self._weights["slot"][at] for at, values in slot_features(window)]
+    def ties(self, line: Text) -> list[Tie]:
+        if self._dictionary is None:
+            return []
+        return tie_slots(line, self.analyse(line.source), self._dictionary)
+
+    def likeness(self, source: str, translation: str) -> float:
+        """From 0 to 1: how much of the English the dictionary finds in the source."""
+        lemmas = [w.lemma for s in self.analyse(source) for c in s.clauses for w in c.words]
+        stems = [*filter(None, map(stem, english_tokens(translation)))]
+        if self._dictionary is None or not lemmas or not stems:
+            return 0.0
+        return float(self._dictionary.match(lemmas, stems).max(1).mean())
+
+    def log_probabilities(self, window: Window, ties: Sequence[Tie]) -> np.ndarray:
+        features = clause_features(window, ties, self.analyse) if ties else slot_features(window)
+        rows = [values @ self._weights["slot"][at] for at, values in features]
         return one_against_all(np.stack(rows) + self._weights["slot_bias"])
 
     def she_over_he(self, window: Window) -> float:

@@ -28,7 +28,7 @@ def here(name: str, load: Callable[[], Scorer[Any]]) -> Scorer[Any]:
 
 def load_linear(pack: Pack) -> LinearClassifier:
     with _loading(pack):
-        return LinearClassifier(pack.weights)
+        return LinearClassifier(pack.weights, pack.manifest.source_language)
 
 
 def load_classifier(pack: Pack, host: Host = here) -> Scorer[Window]:
