@@ -130,7 +130,7 @@ def run_once(
         judging.check_language(engine, corpus)
     earlier = folder.manifest() if folder.has(MANIFEST) else None
     # A dry run needs the fingerprint only to compare with an earlier run's.
-    model = engine.fingerprint(runner.machine) if footers or earlier or not options.dry_run else {}
+    model = engine.fingerprint() if footers or earlier or not options.dry_run else {}
     plan = make_plan(
         folder,
         corpus,

@@ -126,7 +126,7 @@ def _repair(options: StreamOptions, runner: Runner) -> RepairJson:
     engine = Engine(on_disk(settings), cast, answers=open_cache(settings.judge_cache))
     if settings.judge:
         notify(destination(settings))
-    if runner.machine is None:
+    if runner.is_here:
         engine.prepare()
         engine.fingerprint()
     repair = RepairPronouns(

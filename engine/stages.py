@@ -94,11 +94,8 @@ class Engine:
         self.judge.prepare()
         ensure_parser(self._settings.spacy_model)
 
-    def fingerprint(self, machine: str | None = None) -> dict[str, str]:
-        """By name, the models and the code that results depend on. It loads no model.
-
-        `machine` is the architecture of the processor that repairs, if that is not this one.
-        """
+    def fingerprint(self) -> dict[str, str]:
+        """By name, the models and the code that results depend on. It loads no model."""
         parts, libraries = {}, list(_LIBRARIES)
         if lm := self._policy.lm:
             if not lm.is_file():
@@ -106,7 +103,7 @@ class Engine:
             parts["lm"] = file_digest(lm)
             libraries.append("kenlm")
         return {
-            **self.judge.fingerprint(machine),
+            **self.judge.fingerprint(),
             **parts,
             "parser": file_digest(ensure_parser(self._settings.spacy_model)),
             "code": code_digest(*EDITING),

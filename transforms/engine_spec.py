@@ -54,5 +54,5 @@ def _check_same(planned: Mapping[str, str], found: Mapping[str, str]) -> None:
     ]:
         raise ModelError(
             f"A worker differs from the launcher in {', '.join(differences)}. Give both the same "
-            "release and models. Workers with another processor than x86 need --no-quantise."
+            "release, models and --device."
         )

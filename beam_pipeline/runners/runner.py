@@ -65,7 +65,7 @@ class Runner:
         # DirectRunner would download Prism, and ignore the number of workers.
         local = SwitchingDirectRunner | BundleBasedDirectRunner | FnApiRunner
         self.is_local = isinstance(runner, local)
-        self._is_here = (
+        self.is_here = (
             self.is_local
             or getattr(runner, "on_this_machine", False)
             or given["environment_type"] == "LOOPBACK"
@@ -96,16 +96,11 @@ class Runner:
             return self.given["direct_num_workers"] or cores()
         return None
 
-    @property
-    def machine(self) -> str | None:
-        """The workers' architecture, unless it is this machine's. Each worker checks it."""
-        return None if self._is_here else "x86_64"
-
     def placed(self, settings: Settings) -> Settings:
         """With the device that the workers will use, which decides the results' precision."""
         if settings.judge:
             return replace(settings, device="cpu")
-        if settings.device == "auto" and not self._is_here:
+        if settings.device == "auto" and not self.is_here:
             wishes = self.given["dataflow_service_options"] or []
             has_gpu = any(wish.startswith("worker_accelerator") for wish in wishes)
             settings = replace(settings, device="cuda" if has_gpu else "cpu")

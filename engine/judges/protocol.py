@@ -60,11 +60,8 @@ class Judge(Protocol):
         """
         ...
 
-    def fingerprint(self, machine: str | None = None) -> dict[str, str]:
-        """By name, all that the verdicts depend on besides the text, the cast and the settings.
-
-        `machine` is the architecture of the processor that judges, if that is not this one.
-        """
+    def fingerprint(self) -> dict[str, str]:
+        """By name, all that the verdicts depend on besides the text, cast and settings."""
         ...
 
     def take_usage(self) -> Usage:

@@ -7,12 +7,11 @@ from functools import cache
 from .pack import Pack
 
 
-def precision(pack: Pack, machine: str | None = None) -> str:
+def precision(pack: Pack) -> str:
     """The arithmetic that the pack's classifier will use."""
     if uses_gpu(pack):
         return "fp16"
-    is_x86 = (machine or platform.machine()).lower() in ("x86_64", "amd64")
-    if pack.manifest.classifier == "masked-word" and pack.settings.quantise and is_x86:
+    if pack.manifest.classifier == "masked-word" and pack.settings.quantise:
         return "int8"
     return "fp32"
 

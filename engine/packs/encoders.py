@@ -3,8 +3,6 @@
 import re
 from pathlib import Path
 
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
 from ...schemas.errors import ModelError
 from ...schemas.messages import notify
 from ...schemas.pack import Encoder
@@ -20,6 +18,8 @@ def ensure_encoder(encoder: Encoder) -> Path:
         if missing := [name for name in FILES if not (folder / name).is_file()]:
             raise ModelError(f"The encoder folder {folder} lacks {', '.join(missing)}.")
         return folder
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
     try:
         cached = [try_to_load_from_cache(encoder.name, f, revision=encoder.revision) for f in FILES]
         paths = [path for path in cached if isinstance(path, str)]

@@ -8,16 +8,14 @@ import asyncio
 import re
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from filelock import FileLock
-from platformdirs import user_cache_path
-
 from ...schemas.errors import ModelError
 from ...schemas.messages import notify
+from .cache import prepared
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -42,19 +40,7 @@ def ensure_parser(name_or_folder: str | None) -> Path:
         )
     # A model serves one minor release of spaCy, and carries its number.
     series = ".".join(version("spacy").split(".")[:2])
-    folder = user_cache_path("pronoun-repair") / "spacy" / f"{name}-{series}"
-    if not folder.is_dir():
-        try:
-            folder.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(f"{folder}.lock"):
-                if not folder.is_dir():
-                    _install(name, series, folder)
-        except OSError as error:
-            raise ModelError(
-                f"Can't store the spaCy model {name} in {folder.parent}: {error}. Make that "
-                "folder writable, or give the folder of an unpacked model instead of its name."
-            ) from error
-    return folder
+    return prepared("spacy", f"{name}-{series}", partial(_install, name, series))
 
 
 def load_parser(name_or_folder: str | None, exclude: tuple[str, ...] = ()) -> "Language":
@@ -88,12 +74,13 @@ def _model_in(folder: Path) -> Path:
 
 
 def _install(name: str, series: str, folder: Path) -> None:
-    notify(f"Fetching the spaCy model {name} from {_CHANNEL} into {folder} (once).")
+    notify(f"Fetching the spaCy model {name} from {_CHANNEL} (once).")
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".fetch-") as scratch:
         # In a thread of its own, since a notebook's thread already runs an event loop.
         with ThreadPoolExecutor(1) as pool:
             package = pool.submit(asyncio.run, _download(name, series, Path(scratch))).result()
-        _model_in(package / "site-packages" / name).rename(folder)
+        for part in _model_in(package / "site-packages" / name).iterdir():
+            part.rename(folder / part.name)
 
 
 async def _download(name: str, series: str, scratch: Path) -> Path:

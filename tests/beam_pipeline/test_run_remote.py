@@ -172,8 +172,5 @@ def test_options_that_cannot_go_together(run, flags):
 )
 def test_precision_is_that_of_the_workers(monkeypatch, flags, has_gpu, given, precision):
     monkeypatch.setattr(device, "has_gpu", lambda: has_gpu)
-    monkeypatch.setattr(device.platform, "machine", lambda: "arm64" if flags else "x86_64")
     runner = Runner(flags, None, False, [])
-    assert (
-        device.precision(Pack.open(runner.placed(Settings(**given))), runner.machine) == precision
-    )
+    assert device.precision(Pack.open(runner.placed(Settings(**given)))) == precision

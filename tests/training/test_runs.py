@@ -16,9 +16,10 @@ from support.runs import run_command, write
 LINE = "I lost my key, and you laughed."
 KEPT = {0: ("I",), 7: ("I",), 19: ("you",)}
 CHANGED = {0: ("she",), 7: ("she",)}
+SPLICES = (Splice(0, 1, "She"), Splice(7, 9, "her"))
 
 
-def edit(outcome, reason, splices=(Splice(0, 1, "She"), Splice(7, 9, "her"))):
+def edit(outcome, reason, splices=SPLICES):
     return Edit(0, 9, "I lost my", "She lost her", "I", "she", 0.9, outcome, reason, splices)
 
 

@@ -68,11 +68,11 @@ class PackJudge:
                 judgements[number].verdicts[index] = result
         return judgements
 
-    def fingerprint(self, machine: str | None = None) -> dict[str, str]:
+    def fingerprint(self) -> dict[str, str]:
         pack = self._pack
         parts = {
             "pack": "-".join(map(file_digest, pack.folders)),
-            "precision": precision(pack, machine),
+            "precision": precision(pack),
             "judge_code": code_digest(*PACK_JUDGE),
         }
         if pack.encoders:

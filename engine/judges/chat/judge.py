@@ -62,7 +62,7 @@ class ChatJudge:
                     seen.add(question.request.key)
                     yield question.request
 
-    def fingerprint(self, machine: str | None = None) -> dict[str, str]:
+    def fingerprint(self) -> dict[str, str]:
         return {"judge_code": code_digest(*CHAT_JUDGE)}
 
     def take_usage(self) -> Usage:
