@@ -14,11 +14,7 @@ from pronoun_repair.engine.editing.editor import Editor
 from pronoun_repair.engine.excerpts import whole
 from pronoun_repair.engine.judges.cascade.cascade import Cascade
 from pronoun_repair.engine.judges.classifiers.batching import Scorer
-from pronoun_repair.engine.judges.classifiers.masked_word import (
-    SECOND_CHANNEL_STATS,
-    MaskedWordClassifier,
-)
-from pronoun_repair.engine.judges.classifiers.prompts import Prompt
+from pronoun_repair.engine.judges.classifiers.masked_word import MaskedWordClassifier
 from pronoun_repair.engine.judges.classifiers.sentence import SentenceClassifier, overridden
 from pronoun_repair.engine.judges.windows import Window, cut_windows
 from pronoun_repair.engine.packs.pack import Pack, file_digest
@@ -28,10 +24,8 @@ from pronoun_repair.schemas.settings import Settings
 from pronoun_repair.training.cascade import Calibration
 from pronoun_repair.training.corpus import Document, read_documents
 from pronoun_repair.training.dev_set import dev_cases
-from pronoun_repair.training.states import StateCache
 
 WMT = ("wmt21.dev", "wmt22.dev")
-ERROR_SETS = (*WMT, "chat.dev", "biographies.dev")
 FOLDS = 5
 
 
@@ -59,15 +53,15 @@ def fold(document: Document) -> int:
 class Remembered:
     """A classifier whose scores are kept on disk, under the name of its weights."""
 
-    def __init__(self, classifier: Scorer[Window], cache: Path, name: str, states: str) -> None:
-        self.classifier, self._states = classifier, cache / states
+    def __init__(self, classifier: Scorer[Window], cache: Path, name: str) -> None:
+        self.classifier = classifier
         self._shelf = shelve.open(cache / name)  # noqa: SIM115
 
     def score(self, windows: Sequence[Window]) -> list[np.ndarray | None]:
         model = self.classifier
         if isinstance(model, MaskedWordClassifier):
             prompts = [model.prompter.prompt(window) for window in windows]
-            return self._cached(prompts, lambda new: self._predict([prompts[n] for n in new]))
+            return self._cached(prompts, lambda new: model.score([windows[n] for n in new]))
         if isinstance(model, SentenceClassifier):
             keys = [model.model.tokens(window) for window in windows]
             rows = self._cached(keys, lambda new: model.predict([windows[n] for n in new]))
@@ -75,10 +69,6 @@ class Remembered:
                 r if r is None else overridden(w, r) for w, r in zip(windows, rows, strict=True)
             ]
         return model.score(windows)
-
-    def _predict(self, prompts: Sequence[Prompt | None]) -> list[np.ndarray | None]:
-        found = self.classifier.predictor
-        return StateCache(self._states, found.backbone, found.layers).score(found.adapter, prompts)
 
     def _cached(self, keys: Sequence[object], compute: Callable[[list[int]], Sequence]) -> list:
         """`compute` gets the indices of the keys that are new."""
@@ -98,11 +88,8 @@ class Model:
         self.pack = pack = Pack.open(Settings(model=name))
         cache.mkdir(parents=True, exist_ok=True)
         judge, weights = Cascade.load(pack), min(pack.weights.glob("*.safetensors"))
-        self.first = Remembered(judge.classifier, cache, file_digest(weights), "states")
-        second = judge.second and Remembered(
-            judge.second, cache, file_digest(pack.weights / SECOND_CHANNEL_STATS), "second-states"
-        )
-        self._judge = replace(judge, classifier=self.first, second=second)
+        self.first = Remembered(judge.classifier, cache, file_digest(weights))
+        self._judge = replace(judge, classifier=self.first)
         self._manifests = [pack.manifest] * FOLDS
 
     def cross_validate(self, dev: Sequence[Document]) -> None:
@@ -111,10 +98,6 @@ class Model:
         calibration = Calibration(self._judge, [case for _, case in cases])
         folds = np.array([fold(document) for document, _ in cases])
         self._manifests = [calibration.fit(folds != number) for number in range(FOLDS)]
-
-    def remove_gate(self) -> None:
-        """From the cross-validated models."""
-        self._manifests = [m.model_copy(update={"gate": None}) for m in self._manifests]
 
     def judge(self, docs: Sequence[Document], fitted_on: bool) -> list[list[list[Verdict]]]:
         """For each document, each translated line's verdicts."""

@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 import torch
 from harness import (
-    ERROR_SETS,
     SCORE_HEADER,
     WMT,
     Model,
@@ -25,7 +24,9 @@ from matplotlib.figure import Figure
 from pronoun_repair.engine.editing.editor import Editor
 from pronoun_repair.engine.editing.lm_filter import LmFilter
 from pronoun_repair.engine.judges.classifiers.attention import OneByOne
-from pronoun_repair.engine.judges.classifiers.masked_word import MaskedWordClassifier
+from pronoun_repair.engine.judges.classifiers.backbone import Backbone
+from pronoun_repair.engine.judges.classifiers.masked_word import ADAPTER, MaskedWordClassifier
+from pronoun_repair.engine.judges.classifiers.predictor import Predictor
 from pronoun_repair.engine.judges.classifiers.prompts import load_tokenizer
 from pronoun_repair.engine.judges.classifiers.sentence import CLASSES, SentenceClassifier
 from pronoun_repair.engine.judges.windows import Window
@@ -56,7 +57,6 @@ def main() -> None:
     parser.add_argument("--curve-lines", type=int, default=200, help="of kyoto.dev, for the curves")
     args = parser.parse_args()
     models = {"Pryzant": Model(args.pryzant, args.cache), "Ours": Model(args.model, args.cache)}
-    models["Ours"].cross_validate(documents(args.data, *ERROR_SETS))
     for name, model in models.items():
         ablation(name, model, documents(args.data, *WMT))
 
@@ -81,7 +81,7 @@ def main() -> None:
 def ablation(name: str, model: Model, docs: Sequence[Document]) -> None:
     pack = model.pack
     assert pack.lm_path and pack.manifest.lm
-    judged = model.judge(docs, fitted_on=True)
+    judged = model.judge(docs, fitted_on=False)
     steps: list[tuple[str, bool, float | None]] = [("Word swap", True, None)]
     steps.append(("+ rewriter", False, None))
     thresholds = sorted({0.1, 0.5, 1.0, 2.0, pack.lm_threshold}, reverse=True)
@@ -162,7 +162,7 @@ def most_attended(model: Model, lines: Sequence[Window]) -> list[str]:
     received = defaultdict(list)
     with torch.no_grad():
         windows = [replace(w, left_context=left, right_context=right) for w in lines]
-        for ids, weights in attention(model.first.classifier, windows):
+        for ids, weights in attention(model, windows):
             for id, weight in zip(ids, weights.tolist(), strict=True):
                 received[id].append(weight)
     means = {id: np.mean(weights) for id, weights in received.items() if len(weights) >= 3}
@@ -170,8 +170,9 @@ def most_attended(model: Model, lines: Sequence[Window]) -> list[str]:
     return [f"`{tokenizer.id_to_token(id)}` {means[id]:.3f}" for id in best]
 
 
-def attention(classifier: object, windows: Sequence[Window]) -> Iterator[tuple]:
+def attention(model: Model, windows: Sequence[Window]) -> Iterator[tuple]:
     """Each window's tokens, and how much [CLS], or the first slot, attends to each."""
+    classifier = model.first.classifier
     if isinstance(classifier, SentenceClassifier):
         bert = classifier.model.bert
         bert.set_attn_implementation("eager")
@@ -180,9 +181,12 @@ def attention(classifier: object, windows: Sequence[Window]) -> Iterator[tuple]:
                 -1
             ]
             yield ids, top[0, :, 0].mean(0)
-    elif isinstance(classifier, MaskedWordClassifier):
+    elif isinstance(classifier, MaskedWordClassifier) and (encoder := model.pack.encoder):
+        backbone = Backbone(ensure_encoder(encoder), torch.device("cpu"))
+        forms, adapter = classifier.prompter.form_ids(), model.pack.weights / ADAPTER
+        predictor = Predictor(backbone, forms, adapter, None)
         for prompt in filter(None, map(classifier.prompter.prompt, windows)):
-            predictor, watched = classifier.predictor, Watched([len(prompt.ids)])
+            watched = Watched([len(prompt.ids)])
             states = predictor.backbone.states([prompt.ids], predictor.layers)
             predictor.adapter(states, [prompt], watched)
             yield prompt.ids, watched.weights

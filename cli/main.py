@@ -65,6 +65,9 @@ def _run_command(argv: Sequence[str] | None) -> int:
     elif unknown:
         parser.error(f"unrecognized arguments: {' '.join(unknown)}")
 
+    from ..engine.packs.spacy_model import claim_spacy
+
+    claim_spacy()
     try:
         with notices_on_stderr():
             return args.handler(args)

@@ -1,12 +1,10 @@
 """The two stages of a repair: a judge gives verdicts, and the editor turns them into edits."""
 
-import sys
 import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from importlib import import_module
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..schemas.cast import Cast
 from ..schemas.errors import ModelError
@@ -22,7 +20,7 @@ from .judges.classifiers.loading import Host, here
 from .judges.protocol import EditPolicy, Judge, Judgement
 from .packs.code import EDITING, code_digest
 from .packs.pack import Pack, file_digest
-from .packs.spacy_model import ensure_parser
+from .packs.spacy_model import ensure_parser, import_spacy
 from .source_check import check_source, garbled_lines, stray_lines
 
 if TYPE_CHECKING:
@@ -114,8 +112,7 @@ class Engine:
 def load_editor(
     policy: EditPolicy, spacy_model: str | None = None, cast: Cast | None = None
 ) -> "Editor":
-    if policy.joint and spacy_model is None:
-        _import_spacy_without_torch()
+    import_spacy(spacy_model)
     from .editing.editor import Editor
     from .editing.lm_filter import LmFilter
 
@@ -126,14 +123,3 @@ def load_editor(
         cast=cast,
         joint=policy.joint,
     )
-
-
-def _import_spacy_without_torch() -> None:
-    """spaCy imports torch if it can, which takes seconds. The default parser never uses it."""
-    modules: dict[str, Any] = sys.modules
-    if "torch" not in modules and "spacy" not in modules:
-        modules["torch"] = None
-        try:
-            import_module("spacy")
-        finally:
-            del modules["torch"]

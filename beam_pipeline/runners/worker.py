@@ -5,12 +5,12 @@ import multiprocessing
 import os
 import pickle
 import signal
-import sys
 import threading
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from ...engine.packs.spacy_model import claim_spacy
 from ...schemas.records import Excerpt, RepairedLine
 from .machine import collect_less
 
@@ -30,6 +30,7 @@ def start(pickled_spec: bytes, threads: int, log_level: int) -> None:
         os.environ.setdefault(name, str(threads))
     logging.basicConfig(level=log_level)
     collect_less()
+    claim_spacy()
     threading.Thread(target=_end_with_launcher, daemon=True).start()
 
 
@@ -39,15 +40,7 @@ def repair(excerpts: Sequence[Excerpt]) -> list[RepairedLine]:
 
 @cache
 def _engine() -> "Engine":
-    from ...engine.packs.pack import Pack
-
-    spec = pickle.loads(_pickled_spec)
-    settings = spec.settings
-    if not (settings.judge or settings.spacy_model or Pack.open(settings).encoders):
-        # spaCy imports torch if it can, which would be most of this process's start and memory.
-        modules: dict[str, Any] = sys.modules
-        modules["torch"] = None
-    return spec.load()
+    return pickle.loads(_pickled_spec).load()
 
 
 def _end_with_launcher() -> None:

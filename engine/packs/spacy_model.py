@@ -4,14 +4,15 @@ spaCy's models are not on PyPI. conda-forge has them as plain archives, which we
 own cache, so no conda installation is needed and the Python environment is left alone.
 """
 
-import asyncio
 import re
+import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ...schemas.errors import ModelError
 from ...schemas.messages import notify
@@ -25,6 +26,24 @@ DEFAULT_PARSER = "en_core_web_md"
 _CHANNEL = "conda-forge"
 _MODEL_NAME = re.compile(r"[a-z]{2,3}(_[a-z]+){3}")
 _TIMEOUT_SECONDS = 600
+_is_only_user = False
+
+
+def claim_spacy() -> None:
+    """Says that no other code in this process uses spaCy, as a caller of the library might."""
+    global _is_only_user
+    _is_only_user = True
+
+
+def import_spacy(name_or_folder: str | None) -> None:
+    """spaCy imports torch if it can, which takes seconds. The default parser never uses it."""
+    modules: dict[str, Any] = sys.modules
+    if _is_only_user and name_or_folder is None and "torch" not in modules:
+        modules["torch"] = None
+        try:
+            import_module("spacy")
+        finally:
+            del modules["torch"]
 
 
 def ensure_parser(name_or_folder: str | None) -> Path:
@@ -74,6 +93,8 @@ def _model_in(folder: Path) -> Path:
 
 
 def _install(name: str, series: str, folder: Path) -> None:
+    import asyncio
+
     notify(f"Fetching the spaCy model {name} from {_CHANNEL} (once).")
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".fetch-") as scratch:
         # In a thread of its own, since a notebook's thread already runs an event loop.

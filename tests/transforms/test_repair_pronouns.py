@@ -12,7 +12,7 @@ from apache_beam.testing.util import assert_that, equal_to
 
 from pronoun_repair.engine import Repairer
 from pronoun_repair.engine.judges.cascade.judge import PackJudge
-from pronoun_repair.engine.judges.classifiers.predictor import Predictor
+from pronoun_repair.engine.judges.classifiers.onnx_predictor import OnnxPredictor
 from pronoun_repair.engine.stages import Engine
 from pronoun_repair.schemas.records import Excerpt, Line
 from pronoun_repair.schemas.settings import Settings
@@ -84,8 +84,8 @@ def test_a_bad_row_is_named(tiny_pack, row, words):
 
 def test_on_a_gpu_processes_share_one_copy_of_each_encoder(monkeypatch):
     """The processor stands in for the GPU."""
-    tag, calls, score = uuid.uuid4().hex, [], Predictor.score
-    monkeypatch.setattr(Predictor, "score", lambda p, items: calls.append(p) or score(p, items))
+    tag, calls, score = uuid.uuid4().hex, [], OnnxPredictor.score
+    monkeypatch.setattr(OnnxPredictor, "score", lambda p, some: calls.append(p) or score(p, some))
     lines = list(map(Line, SOURCES, TRANSLATIONS))
     engine = Engine(Settings(device="cpu"), None, shared_host(tag))
     [ours] = engine.repair([Excerpt(lines, opening=lines)])
@@ -97,7 +97,7 @@ from pronoun_repair.schemas.settings import Settings
 from pronoun_repair.transforms.gpu import shared_host
 engine, lines = Engine(Settings(device="cpu"), None, shared_host({tag!r})), {lines!a}
 [scored] = engine.judge.judge([Excerpt(lines, opening=lines)])
-assert "pronoun_repair.engine.judges.classifiers.backbone" not in sys.modules
+assert "pronoun_repair.engine.judges.classifiers.onnx_predictor" not in sys.modules
 print(scored.verdicts[1][0].probabilities["she"])
 """
     confidence = float(subprocess.check_output([sys.executable, "-c", other]))

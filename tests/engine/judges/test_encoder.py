@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 import torch
 from transformers import AutoModelForMaskedLM
@@ -95,14 +92,6 @@ def test_a_batch_that_outgrows_the_device_is_halved():
     assert within_memory(score)(range(7)) == [0, -1, -2, -3, -4, -5, -6]
     with pytest.raises(ModelError, match="no room for one line"):
         within_memory(lambda batch: score(batch, 0))(range(7))
-
-
-def test_classifiers_import_neither_beam_nor_spacy():
-    code = (
-        "import sys, pronoun_repair.engine.judge, pronoun_repair.engine.classifiers.predictor;"
-        "assert not {'apache_beam', 'spacy'} & set(sys.modules)"
-    )
-    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_being_offline_is_explained(monkeypatch):

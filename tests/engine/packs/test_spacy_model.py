@@ -21,7 +21,9 @@ NAME = "xx_core_test_sm"
 
 @pytest.fixture
 def cache(tmp_path, monkeypatch):
-    monkeypatch.setattr(parser, "user_cache_path", lambda _: tmp_path / "cache")
+    monkeypatch.setattr(
+        "pronoun_repair.engine.packs.cache.user_cache_path", lambda _: tmp_path / "cache"
+    )
     return tmp_path / "cache" / "spacy"
 
 
