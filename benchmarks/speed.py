@@ -1,199 +1,165 @@
-"""Times Pryzant's inference and each bundled pack, from Parquet to shards, on news and dialogue.
+"""Times Pryzant's inference and each bundled pack, from Parquet to shards, on news and chat.
 
 Every contender is a command of its own, with all cores, so the machine should be quiet. A pack's
 start-up is the time of the same command on a few lines that need every model, and is taken off its
-time for the rate. Memory is the peak of the largest process.
-
-The translators in a file share their sources, but nothing in a repair is cached by source, so no
-line is cheaper for that. The baseline is slow and reads only the source, so it gets each source
-document once, and of the dialogue only `--baseline-lines`.
+time for the rate. The baseline is slow, so it gets only every third document.
 """
 
 import argparse
 import multiprocessing
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter
-from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
-from functools import wraps
+from contextlib import suppress
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 
+import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 HERE = Path(__file__).parent
 COMMAND = Path(sys.executable).with_name("pronoun-repair")
-EXAMPLE = HERE.parent / "examples/data/biography.parquet"
+EXAMPLES = HERE.parent / "examples"
 CORES = len(os.sched_getaffinity(0))
-STAGES = ("window", "base", "large", "gate and decision", "edit")
+COLUMNS = ("source", "translation", "speaker")
 Document = list[dict]
-
-
-@dataclass(frozen=True)
-class Run:
-    seconds: float
-    cpu_seconds: float
-    gigabytes: float
-    output: str
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds ja-en")
-    parser.add_argument("--pryzant", help="a pack from --classifier sentence, for its scores")
-    parser.add_argument("--sets", nargs="+", default=["wmt21.dev", "chat.dev"])
+    parser.add_argument("--sets", nargs="+", default=["news", "chat"], help="of ja-en/keyed")
     parser.add_argument("--models", nargs="+", default=["default", "fast"])
-    parser.add_argument("--baseline-lines", type=int, default=550)
+    parser.add_argument("--copies", type=int, default=4, help="of the text, for a longer run")
     args = parser.parse_args()
-    print(f"{CORES} cores. --help: {min(run(COMMAND, '--help').seconds for _ in range(3)):.2f} s")
+    docs = [d for name in args.sets for d in documents(args.data / f"ja-en/keyed/{name}.parquet")]
     with tempfile.TemporaryDirectory() as name:
-        scratch, starts = Path(name), {}
-        # Enough lines that every worker gets some.
-        example = documents(EXAMPLE)[0]
-        copies = [[row | {"doc_id": str(n)} for row in example] for n in range(2 * CORES)]
-        few = write(copies, scratch / "few.parquet")
-        for model in args.models:
-            waits = [first_shard(model, scratch / "out") for _ in range(4)][1:]
-            starts[model] = repair(few, model, scratch / "out", "--workers", CORES).seconds
-            seconds = ", ".join(f"{wait:.1f}" for wait in waits)
-            print(f"{model}: three warm starts store {len(example)} lines after {seconds} s")
-        for name in args.sets:
-            print(f"\n## {name}\n")
-            for row in compare(args, args.data / f"ja-en/errors/{name}.parquet", starts, scratch):
-                print(f"| {' | '.join(row)} |", flush=True)
+        scratch = Path(name)
+        print(f"{CORES} cores. First download: {download_gigabytes():.2f} GB")
+        start_up(scratch)
+        rates(args.models, docs, args.copies, scratch)
+        text = write(docs, scratch / "text.parquet")
+        one, two = (peak_gigabytes(repair(text, "default", workers)) for workers in (1, 2))
+        print(f"\nMemory (PSS): one worker {one:.2f} GB, two {two:.2f} GB, {two / one:.2f} times")
 
 
-def compare(args: argparse.Namespace, path: Path, starts: dict, scratch: Path) -> Iterator[list]:
-    header = ["", "Lines", "Lines/s", "Times", "Start-up", "Memory", "Cores busy", "Better / worse"]
-    header += ["precision", "net_repaired", "Plain loop, lines/s", *STAGES]
-    header += ["Lines/s without the encoders"]
-    yield from (header, ["---"] * len(header))
+def download_gigabytes() -> float:
+    """As it lies on disk."""
+    fetched = subprocess.check_output([COMMAND, "fetch"], text=True).splitlines()
+    folders = [Path(line.split("  ")[-1].strip()) for line in fetched]
+    return sum(f.stat().st_size for folder in folders for f in folder.rglob("*")) / 1e9
 
-    def cells(found: Run, lines: int, seconds: float, output: Path) -> list[str]:
-        return [
-            f"{lines:,}",
-            f"{lines / seconds:.1f}",
-            f"{lines / seconds / baseline:.1f}",
-            f"{found.seconds - seconds:.1f} s",
-            f"{found.gigabytes:.2f} GB",
-            f"{found.cpu_seconds / found.seconds:.2f}",
-            *scores(output),
-        ]
 
-    docs, output = documents(path), scratch / "baseline.parquet"
-    sample = write(each_source_once(docs, args.baseline_lines), scratch / "sample.parquet")
-    found = run(sys.executable, HERE / "baseline.py", sample, output, *filter(None, [args.pryzant]))
-    lines, seconds = pq.read_metadata(sample).num_rows, float(found.output)
-    baseline = lines / seconds
-    yield ["Baseline", *cells(found, lines, seconds, output)]
-    lines = sum(map(len, docs))
-    for model in args.models:
-        found = repair(path, model, scratch / path.stem, "--workers", CORES)
+def start_up(scratch: Path) -> None:
+    """Medians of five warm runs, which take turns."""
+    commands = {"import torch": [sys.executable, "-c", "import torch"]}
+    for name in ("documentary", "drama"):
+        files = (EXAMPLES / f"subtitles/{name}.{code}.srt" for code in ("ja", "en"))
+        commands[name] = [COMMAND, "subtitles", *files, "--output", scratch / f"{name}.srt"]
+    rounds = [[seconds(command) for command in commands.values()] for _ in range(6)][1:]
+    medians = [statistics.median(times) for times in zip(*rounds, strict=True)]
+    for name, median in zip(commands, medians, strict=True):
+        print(f"{name}: {median:.2f} s, {median / medians[0]:.2f} times `import torch`", flush=True)
+
+
+def rates(models: list[str], docs: list[Document], copies: int, scratch: Path) -> None:
+    sample = write(docs[::3], scratch / "sample.parquet")
+    command = [sys.executable, HERE / "baseline.py", sample, scratch / "baseline.parquet"]
+    baseline = pq.read_metadata(sample).num_rows / float(subprocess.check_output(command))
+    print("\n| | Lines a second | Times | Start-up | Encoded | One core, without the encoder |")
+    print(f"|---|---|---|---|---|---|\n| Baseline | {baseline:.1f} | 1 | | | |", flush=True)
+    text = write(copied(docs, copies), scratch / "long.parquet")
+    # Enough lines that every worker gets some.
+    few = write(copied(documents(EXAMPLES / "data/biography.parquet"), 2 * CORES), scratch / "few")
+    for model in models:
+        start = min(seconds(repair(few, model, CORES)) for _ in range(2))
+        rate = pq.read_metadata(text).num_rows / (seconds(repair(text, model, CORES)) - start)
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            stages = pool.submit(plain_loop, model, docs).result()
-        shares = [f"{stages[stage] / stages['all']:.0%}" for stage in STAGES]
-        row = cells(found, lines, found.seconds - starts[model], scratch / path.stem)
-        rest = stages["all"] - stages["base"] - stages["large"]
-        yield [model, *row, f"{lines / stages['all']:.1f}", *shares, f"{lines / rest:.0f}"]
+            encoded, rest = pool.submit(without_encoder, model, docs).result()
+        cells = f"{rate:.0f} | {rate / baseline:.1f} | {start:.1f} s | {encoded:.1%} | {rest:.0f}"
+        print(f"| {model} | {cells} |", flush=True)
+
+
+def without_encoder(model: str, docs: list[Document]) -> tuple[float, float]:
+    """The share of lines that the encoder reads, and the lines a second of all the other stages."""
+    os.environ["OMP_NUM_THREADS"] = os.environ["RAYON_NUM_THREADS"] = "1"
+    from pronoun_repair.beam_pipeline.runners.machine import collect_less
+    from pronoun_repair.engine import Repairer
+    from pronoun_repair.engine.judges.classifiers.onnx_predictor import OnnxPredictor
+
+    score, calls = OnnxPredictor.score, []
+
+    def timed(self: OnnxPredictor, prompts: list) -> list:
+        start = time.perf_counter()
+        scores = score(self, prompts)
+        calls.append((len(prompts), time.perf_counter() - start))
+        return scores
+
+    OnnxPredictor.score = timed
+    collect_less()
+    repairer = Repairer(model, device="cpu")
+    for part in (documents(EXAMPLES / "data/biography.parquet"), docs):
+        calls.clear()
+        start = time.perf_counter()
+        for rows in part:
+            repairer.repair(*([row[column] for row in rows] for column in COLUMNS))
+    rest = time.perf_counter() - start - sum(taken for _, taken in calls)
+    lines = sum(map(len, docs))
+    return sum(count for count, _ in calls) / lines, lines / rest
 
 
 def documents(path: Path) -> list[Document]:
     rows = pq.read_table(path).to_pylist()
+    rows = [{name: row.get(name) for name in ("doc_id", "seq", *COLUMNS)} for row in rows]
     return [list(group) for _, group in groupby(rows, itemgetter("doc_id"))]
 
 
-def each_source_once(docs: list[Document], most_lines: int) -> list[Document]:
-    """The translators take turns. Past the limit, documents are taken at even steps."""
-    versions: dict[str, list[Document]] = {}
-    for document in docs:
-        versions.setdefault(document[0]["doc_id"].split("/", 1)[-1], []).append(document)
-    chosen = [found[n % len(found)] for n, found in enumerate(versions.values())]
-    return chosen[:: -(-sum(map(len, chosen)) // most_lines)]
+def copied(docs: list[Document], copies: int) -> list[Document]:
+    """Each copy's lines end in more spaces, so that no cache knows them."""
+    padded = ("doc_id", "source", "translation")
+    return [
+        [row | {name: row[name] + " " * copy for name in padded} for row in document]
+        for copy in range(copies)
+        for document in docs
+    ]
 
 
 def write(docs: list[Document], path: Path) -> Path:
+    path = path.with_suffix(".parquet")
     pq.write_table(pa.Table.from_pylist([row for document in docs for row in document]), path)
     return path
 
 
-def run(*command: object) -> Run:
+def repair(path: Path, model: str, workers: int) -> list:
+    flags = ["--model", model, "--device", "cpu", "--force", "--workers", str(workers)]
+    return [COMMAND, "run", path, "--output", path.with_suffix(""), *flags]
+
+
+def seconds(command: list) -> float:
     start = time.perf_counter()
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=errors)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        output.seek(0)
-        errors.seek(0)
-        if status:
-            sys.exit(errors.read())
-        gigabytes = usage.ru_maxrss * 1024 / 1e9
-        return Run(seconds, usage.ru_utime + usage.ru_stime, gigabytes, output.read())
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode:
+        sys.exit(done.stderr)
+    return time.perf_counter() - start
 
 
-def repair(path: Path, model: str, output: Path, *flags: object) -> Run:
-    flags = ("--model", model, "--device", "cpu", "--force", "--prune", *flags)
-    return run(COMMAND, "run", path, "--output", output, *flags)
-
-
-def first_shard(model: str, output: Path) -> float:
-    start = time.time()
-    repair(EXAMPLE, model, output)
-    return (output / EXAMPLE.name).stat().st_mtime - start
-
-
-def scores(output: Path) -> list[str]:
-    from pronoun_repair.evaluation.evaluate import ScoredLine, evaluate
-
-    columns = pq.read_table(output, columns=["translation", "repaired", "reference", "doc_id"])
-    found = evaluate(list(map(ScoredLine, *columns.to_pydict().values())), bleu=False)
-    return [
-        f"{found.better} / {found.worse}",
-        f"{found.precision:.2f}",
-        f"{found.net_repaired:.3f}",
-    ]
-
-
-def plain_loop(model: str, docs: list[Document]) -> Counter[str]:
-    """The seconds of each stage of a Repairer whose models are loaded."""
-    from pronoun_repair.engine import Repairer
-    from pronoun_repair.engine.judges.classifiers.predictor import Predictor
-    from pronoun_repair.engine.stages import Engine
-
-    seconds: Counter[str] = Counter()
-
-    def clock(owner: type, method: str, stage: Callable[[object], str]) -> None:
-        real = getattr(owner, method)
-
-        @wraps(real)
-        def timed(self: object, *arguments: object) -> object:
-            start = time.perf_counter()
-            result = real(self, *arguments)
-            seconds[stage(self)] += time.perf_counter() - start
-            return result
-
-        setattr(owner, method, timed)
-
-    for method in ("window", "classify", "edit"):
-        clock(Engine, method, lambda _, method=method: method)
-    clock(Predictor, "score", lambda self: "large" if self.backbone.depth > 12 else "base")
-    repairer = Repairer(model, device="cpu")
-    for part in (documents(EXAMPLE), docs):
-        seconds.clear()
-        start = time.perf_counter()
-        for rows in part:
-            repairer.repair(
-                *([r.get(n) for r in rows] for n in ("source", "translation", "speaker"))
-            )
-        seconds["all"] = time.perf_counter() - start
-    seconds["gate and decision"] = seconds["classify"] - seconds["base"] - seconds["large"]
-    return seconds
+def peak_gigabytes(command: list) -> float:
+    """The proportional set size of the command and all that it starts."""
+    process, peak = psutil.Popen(command, stdout=subprocess.DEVNULL), 0
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(member.memory_full_info().pss for member in family))
+        time.sleep(0.5)
+    if process.returncode:
+        sys.exit(process.returncode)
+    return peak / 1e9
 
 
 if __name__ == "__main__":
