@@ -27,8 +27,8 @@ from pronoun_repair.engine.judges.classifiers.attention import OneByOne
 from pronoun_repair.engine.judges.classifiers.backbone import Backbone
 from pronoun_repair.engine.judges.classifiers.masked_word import ADAPTER, MaskedWordClassifier
 from pronoun_repair.engine.judges.classifiers.predictor import Predictor
-from pronoun_repair.engine.judges.classifiers.prompts import load_tokenizer
 from pronoun_repair.engine.judges.classifiers.sentence import CLASSES, SentenceClassifier
+from pronoun_repair.engine.judges.classifiers.tokens import load_tokenizer
 from pronoun_repair.engine.judges.windows import Window
 from pronoun_repair.engine.packs.encoders import ensure_encoder
 from pronoun_repair.evaluation.classification import Classification, classification_metrics

@@ -3,12 +3,14 @@
 import argparse
 import json
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ..engine.judges.chat.batch import BatchFiles, Pending
 from ..schemas.messages import counted
 from ..schemas.settings import Settings
 from ..schemas.usage import Usage
+
+if TYPE_CHECKING:
+    from ..engine.judges.chat.batch import BatchFiles, Pending
 
 # The folder beside the output that keeps a language model's answers.
 JUDGE_CACHE = ".pronoun-repair-judge"
@@ -77,7 +79,9 @@ def judge_settings(args: argparse.Namespace) -> dict[str, Any]:
     return {name: getattr(args, name) for name in _FLAGS} | {"judge_options": options}
 
 
-def batch_files_from(args: argparse.Namespace) -> BatchFiles:
+def batch_files_from(args: argparse.Namespace) -> "BatchFiles":
+    from ..engine.judges.chat.batch import BatchFiles
+
     return BatchFiles(args.judge_requests, tuple(args.judge_answers or ()))
 
 
@@ -88,7 +92,7 @@ def cost(usage: Usage) -> str:
     )
 
 
-def pending_summary(pending: Pending) -> Iterator[str]:
+def pending_summary(pending: "Pending") -> Iterator[str]:
     known = f" {pending.answered:,} others have their answer." if pending.answered else ""
     yield f"To ask the judge: {cost(pending.estimate)}, by estimate and without reasoning.{known}"
     if pending.answered and pending.written:

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..engine.counting import count_line
-from ..review.changes import write_subtitle_changes
 from ..review.episodes import EpisodeReview
 from ..review.formats import Decisions, DecisionsV1
 from ..review.lines import ReviewLine
@@ -109,6 +108,8 @@ def repair_subtitles(args: argparse.Namespace) -> int:
     if is_season:
         show("", f"Wrote {len(written)} of {counted(len(jobs), 'pair')} of files.")
     if args.changes and written:
+        from ..review.changes import write_subtitle_changes
+
         write_subtitle_changes(sheet := io.BytesIO(), {w.review.name: w.lines for w in written})
         write(args.changes, sheet.getvalue())
         show(f"The changes are in {args.changes}")

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import pyarrow as pa
-
 from .records import Line, SkipReason
 
 
@@ -27,6 +25,8 @@ def label(value: Any) -> str | None:
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
     if isinstance(value, float):
+        import pyarrow as pa
+
         return pa.scalar(value).cast(pa.string()).as_py()
     return str(value)
 

@@ -12,7 +12,7 @@ from ..schemas.errors import InputError
 from ..schemas.messages import notify
 from ..schemas.persons import Person
 from ..schemas.records import FLAGGED, Edit
-from ..schemas.review import decision_on
+from ..schemas.review import is_decided
 from ..schemas.run_folder import MANIFEST
 from .corpus import Document
 from .files import find_corpora
@@ -70,20 +70,23 @@ def labels_of(translation: str, edits: list[Edit], judged: bool) -> Labels:
     rules out the person that it proposed, and most likely the translator was right.
     """
     own: dict[int, Person] = {slot.start: slot.person for slot in find_slots(translation)}
-    doubted = any(edit.reason.endswith(FLAGGED) and decision_on(edit) != "reject" for edit in edits)
+    doubted = any(edit.reason.endswith(FLAGGED) and not _is_rejected(edit) for edit in edits)
     labels: dict[int, tuple[Person, ...]] = {}
     if judged and not doubted:
         labels = {start: (person,) for start, person in own.items()}
     for edit in edits:
-        decision = decision_on(edit)
         for start, person in _changes(edit, own).items():
-            if decision == "reject":
+            if _is_rejected(edit):
                 labels[start] = (own[start],)
-            elif decision == "accept" or (judged and edit.reason != "low_confidence"):
+            elif is_decided(edit) or (judged and edit.reason != "low_confidence"):
                 labels[start] = (person,)
             else:
                 labels.pop(start, None)
     return labels
+
+
+def _is_rejected(edit: Edit) -> bool:
+    return is_decided(edit) and edit.outcome != "applied"
 
 
 def _changes(edit: Edit, own: dict[int, Person]) -> dict[int, Person]:

@@ -12,7 +12,8 @@ from tqdm import tqdm
 from ..engine.judges.classifiers.adapter import Adapter
 from ..engine.judges.classifiers.backbone import Backbone, load_backbone
 from ..engine.judges.classifiers.batching import batches, default_budget
-from ..engine.judges.classifiers.prompts import Prompt, load_tokenizer
+from ..engine.judges.classifiers.prompts import Prompt
+from ..engine.judges.classifiers.tokens import load_tokenizer
 from ..schemas.errors import ModelError
 from .cases import Case
 from .task import NONE, lemma_and_tag

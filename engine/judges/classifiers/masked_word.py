@@ -1,6 +1,7 @@
 """Predicts each slot's person by filling a mask."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -15,16 +16,18 @@ SECOND_CHANNEL_STATS = "second-spreads.safetensors"
 
 
 class MaskedWordClassifier:
-    """`load` is called when a line first needs the encoder."""
+    """`load` is called, and the tokenizer read, when a line first needs the encoder."""
 
     def __init__(self, encoder: Path, load: Callable[[], Scorer[Prompt | None]]) -> None:
-        self.prompter, self._load = Prompter(encoder), load
-        self._predictor: Scorer[Prompt | None] | None = None
+        self._encoder, self._load = encoder, load
 
-    @property
+    @cached_property
+    def prompter(self) -> Prompter:
+        return Prompter(self._encoder)
+
+    @cached_property
     def predictor(self) -> Scorer[Prompt | None]:
-        self._predictor = self._predictor or self._load()
-        return self._predictor
+        return self._load()
 
     def score(self, windows: Sequence[Window]) -> list[np.ndarray | None]:
         prompts = [self.prompter.prompt(window) for window in windows]

@@ -2,16 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
-from tokenizers import Tokenizer
-
-from ....schemas.errors import ModelError
 from ....schemas.persons import PERSON_OF, PERSONS
 from ...markup import strip_markup
 from ..masking import SLOT, VERB, masked, tidy
 from ..windows import Text, Window
+from .tokens import PrunedTokenizer, special_ids
 
 MAX_TOKENS = 512
 # Context is cut, from its far end, to this many tokens for each line that was asked for.
@@ -25,39 +22,11 @@ class Prompt:
     """Where each slot is among `ids`."""
 
 
-def load_tokenizer(folder: Path) -> Tokenizer:
-    try:
-        return _tokenizer((folder / "tokenizer.json").read_bytes())
-    except Exception as error:  # tokenizers raises nothing narrower.
-        raise ModelError(f"{folder / 'tokenizer.json'} can't be read ({error}).") from error
-
-
-@lru_cache(maxsize=2)
-def _tokenizer(content: bytes) -> Tokenizer:
-    """XLM-R's takes a second and 300 MB, and its base and large models have the same one."""
-    tokenizer = Tokenizer.from_buffer(content)
-    # A user's "<mask>" or "[SEP]" is text.
-    tokenizer.encode_special_tokens = True
-    tokenizer.no_truncation()
-    tokenizer.no_padding()
-    return tokenizer
-
-
-def special_ids(tokenizer: Tokenizer, *tokens: str) -> list[int]:
-    ids = [id for token in tokens if (id := tokenizer.token_to_id(token)) is not None]
-    if len(ids) < len(tokens):
-        raise ModelError(
-            f"The encoder's tokenizer lacks one of {' '.join(tokens)}. Give an XLM-R model for "
-            "the masked-word classifier, and a BERT model for the sentence classifier."
-        )
-    return ids
-
-
 class Prompter:
     """`<s> source </s></s> left context, masked line, right context </s>`, context in English."""
 
     def __init__(self, folder: Path) -> None:
-        self._tokenizer = load_tokenizer(folder)
+        self._tokenizer = PrunedTokenizer(folder)
         self._start, self._end, self._mask = special_ids(self._tokenizer, "<s>", "</s>", "<mask>")
         self._space = self._tokenizer.token_to_id("▁")
 
@@ -99,7 +68,7 @@ class Prompter:
         return ids[1:] if ids[:1] == [self._space] and not text.startswith(" ") else ids
 
     def _encode(self, text: str) -> list[int]:
-        return self._tokenizer.encode(text.strip(), add_special_tokens=False).ids
+        return self._tokenizer.ids(text.strip())
 
 
 def _turn(line: Text, window: Window) -> str:

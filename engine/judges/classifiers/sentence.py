@@ -15,7 +15,8 @@ from ...markup import strip_markup
 from ..windows import Text, Window
 from .batching import default_budget, score_in_batches
 from .devices import within_memory
-from .prompts import MAX_TOKENS, load_tokenizer, special_ids
+from .prompts import MAX_TOKENS
+from .tokens import load_tokenizer, special_ids
 
 WEIGHTS = "sentence.safetensors"
 CLASSES: tuple[Person, ...] = ("I", "you", "he", "she", "they", "we")
