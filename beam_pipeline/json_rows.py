@@ -33,7 +33,7 @@ class RepairJson(beam.PTransform):
 
     def expand(self, input_or_inputs: PCollection) -> Any:
         parse = beam.FlatMap(_parse, self._columns).with_outputs(_DEAD, main="rows")
-        parsed = input_or_inputs | "Parse" >> parse
+        parsed: Any = input_or_inputs | "Parse" >> parse
         repaired = parsed.rows | self._repair
         return (
             repaired | "Format" >> beam.Map(_format, self._columns),

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from typing import Any
 
 import apache_beam as beam
+from apache_beam.io.gcp.pubsub import ReadFromPubSub, WriteToPubSub
 from apache_beam.io.kafka import ReadFromKafka, WriteToKafka
 
 from ..corpus import storage
@@ -73,11 +74,11 @@ class PubSubTopic:
 
     def read(self, pipeline: beam.Pipeline, expansion_service: str | None) -> Any:
         arguments: dict[str, Any] = {"subscription" if self.is_subscription else "topic": self.path}
-        return pipeline | "ReadFromPubSub" >> beam.io.ReadFromPubSub(**arguments)
+        return pipeline | "ReadFromPubSub" >> ReadFromPubSub(**arguments)
 
     def write(self, messages: Any, label: str, expansion_service: str | None) -> None:
         values = messages | f"{label}Values" >> beam.Map(_value)
-        _ = values | label >> beam.io.WriteToPubSub(self.path)
+        _ = values | label >> WriteToPubSub(self.path)
 
 
 Topic = KafkaTopic | PubSubTopic

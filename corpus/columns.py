@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -71,7 +71,7 @@ def _resolve(path: str, schema: pa.Schema, named: Mapping[str, str]) -> Columns:
     named = _languages(schema, named)
     found = {}
     for role, default in asdict(Columns()).items():
-        name = named.get(role, default)
+        name: Any = named.get(role, default)
         if role in named or role in ("source", "translation"):
             _require(path, schema, name, role)
         elif name not in schema.names or name in named.values():

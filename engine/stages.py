@@ -94,7 +94,7 @@ class Engine:
 
     def fingerprint(self) -> dict[str, str]:
         """By name, the models and the code that results depend on. It loads no model."""
-        parts, libraries = {}, list(_LIBRARIES)
+        parts, libraries = {}, list[str](_LIBRARIES)
         if lm := self._policy.lm:
             if not lm.is_file():
                 raise ModelError(f"The language model {lm} is not a file. Check the path.")

@@ -117,7 +117,7 @@ def _vtt_text(filled: Sequence[_Row], rows: Sequence[_Row], is_last: bool) -> li
     """
     text: list[_Row] = []
     kept = set(filled)
-    for previous, row in pairwise([None, *rows]):
+    for previous, row in zip([None, *rows], rows, strict=False):
         if not row.text and text and rows[0].text:
             break
         if row not in kept:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from apache_beam.metrics import Metrics
+from apache_beam.metrics.metric import Metrics
 
 from ..engine.counting import count_line
 from ..schemas.records import Line, RepairedLine

@@ -97,7 +97,7 @@ class RepairPronouns(beam.PTransform):
                 "To avoid that, put it before WindowInto."
             )
         check = beam.FlatMap(_check, self._columns, is_stream, self._keeps_bad_rows)
-        checked = input_or_inputs | "Check" >> check.with_outputs(_BAD, main="rows")
+        checked: Any = input_or_inputs | "Check" >> check.with_outputs(_BAD, main="rows")
         spec = EngineSpec(self._settings, self._cast, key_secret=self._key_secret)
         if is_stream:
             repaired = checked.rows | RepairStream(spec, self._columns, self._timing)

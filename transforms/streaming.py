@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 import apache_beam as beam
+from apache_beam.coders.coders import Coder
 from apache_beam.pvalue import PCollection, TaggedOutput
 from apache_beam.transforms.timeutil import TimeDomain
 from apache_beam.transforms.userstate import ReadModifyWriteStateSpec, TimerSpec, on_timer
@@ -41,7 +42,7 @@ class RepairStream(beam.PTransform):
     def expand(self, input_or_inputs: PCollection) -> Any:
         margins = self._spec.settings.margins
         hold = beam.ParDo(HoldForContext(self._columns, margins, self._timing))
-        held = (
+        held: Any = (
             input_or_inputs
             | "Key" >> beam.Map(_keyed, self._columns).with_output_types(tuple[str, Any])
             | "HoldForContext" >> hold.with_outputs(LATE, main="released")
@@ -61,7 +62,7 @@ def _keyed(row: Row, columns: Columns) -> tuple[str, Any]:
     return ascii(row[columns.translation])[:64] if doc_id is None else doc_id, row
 
 
-class _BufferCoder(beam.coders.Coder):
+class _BufferCoder(Coder):
     def encode(self, value: DocumentBuffer) -> bytes:
         return value.to_bytes()
 

@@ -108,7 +108,7 @@ def _around_name(naming: Naming, words: PeopleWords) -> Iterator[Sign]:
     described = _OPENS_CLAUSE.search(before) and _NOUN_AFTER.match(after)
     # In "the girl Ken loves", the noun is someone else.
     introduced = not re.search(r"\b(?:the|an?|that) (?:\w+ ){1,2}\Z", before, re.I)
-    for noun in filter(None, (described, introduced and _NOUN_BEFORE.search(before))):
+    for noun in filter(None, (described, _NOUN_BEFORE.search(before) if introduced else None)):
         yield Sign("he" if noun[1].lower() in MALE_NOUNS else "she", _DESCRIBED, noun[1].lower())
 
 

@@ -46,7 +46,9 @@ def title_proposals(reading: Reading, names: CastNames, source: str) -> Iterator
         title, (member,) = candidate.title, candidate.members
         # "Mr. Tanaka met Ms. Tanaka" has two people.
         namesakes = (other for other in people if member in other.members and other.title)
-        if member.person not in _TITLES or not all(map(has_wrong_title, namesakes)):
+        if not member.person or member.person not in _TITLES:
+            continue
+        if not all(map(has_wrong_title, namesakes)):
             continue
         old, new = title.text.rstrip("."), _TITLES[member.person]
         new = new.upper() if old.isupper() else new.lower() if old.islower() else new

@@ -43,9 +43,10 @@ def check_grammar(
     """
     members = {mention.word for mention in group}
     has_subject = any(mention.role == "subject" and not is_tied(mention) for mention in group)
-    by_word = {other.word: (other, person) for other, person in others.items()}
+    by_word = {other.word: other for other in others}
     for mention in group:
-        near = dict(by_word[word] for word in mention.word.around() if word in by_word)
+        around = (by_word[word] for word in mention.word.around() if word in by_word)
+        near: dict[Mention, Person] = {other: others[other] for other in around}
         if mention.role == "possessive" and new == "it":
             raise Declined("no_such_form")
         if _merges(mention, new, near):

@@ -105,7 +105,7 @@ def _data(report: Report, pronouns: Pronouns) -> dict[str, Any]:
     dropped = Counter[str]()
     for reason, count in report.counts.edits_dropped.items():
         dropped[reason.removeprefix(CONFIRMED).partition(":")[0]] += count
-    lines = [
+    lines: list[dict[str, Any]] = [
         line | {"document": number}
         for number, document in enumerate(report.documents)
         for line in _lines(document, pronouns)

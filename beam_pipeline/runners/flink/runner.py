@@ -15,7 +15,7 @@ from ..machine import cores
 from .cluster import Cluster
 
 # Flink delivers a bundle's rows and timers when it ends, so short ones keep the delay low.
-_STREAM_DEFAULTS = {"checkpointing_interval": 10_000, "max_bundle_time_millis": 250}
+_STREAM_DEFAULTS: dict[str, Any] = {"checkpointing_interval": 10_000, "max_bundle_time_millis": 250}
 
 
 class LocalFlinkRunner(PortableRunner):

@@ -1,6 +1,6 @@
 """Who has just been talked about, by the source of the lines before a slot."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -57,7 +57,7 @@ class Discourse:
     def names_listener(self, argument: Argument) -> bool:
         return any(self._names(argument, speaker) for speaker in self._others)
 
-    def topic(self, earlier: list[Earlier]) -> np.ndarray:
+    def topic(self, earlier: Sequence[Earlier]) -> np.ndarray:
         """The last person who was a subject, in words or by the predicate's form."""
         for found in earlier:
             for clause in reversed(found.sentence.clauses):
@@ -66,7 +66,7 @@ class Discourse:
                     return persons * found.weight
         return NOBODY
 
-    def thread(self, earlier: list[Earlier]) -> np.ndarray:
+    def thread(self, earlier: Sequence[Earlier]) -> np.ndarray:
         """Whom the talk has been about, followed from sentence to sentence.
 
         A subject in words takes the thread over. A person who is mentioned in passing takes half
@@ -86,7 +86,7 @@ class Discourse:
                 thread = (thread + heard_as(said, same)) / 2
         return thread
 
-    def absent(self, earlier: list[Earlier]) -> np.ndarray:
+    def absent(self, earlier: Sequence[Earlier]) -> np.ndarray:
         """How lately each third person was mentioned, in any part of a sentence."""
         lately = NOBODY
         for found in earlier:
@@ -96,7 +96,7 @@ class Discourse:
                     lately = np.maximum(lately, persons * found.weight)
         return lately
 
-    def gender(self, earlier: list[Earlier]) -> np.ndarray:
+    def gender(self, earlier: Sequence[Earlier]) -> np.ndarray:
         """The last one that a word states, such as "sister", in either language."""
         for found in earlier:
             told = [a.referent for a in found.sentence.arguments if a.case != "address"]
@@ -107,7 +107,7 @@ class Discourse:
                 return genders / genders.sum() * found.weight**0.5
         return NOBODY
 
-    def echo(self, tie: Tie, earlier: list[Earlier]) -> tuple[float, float]:
+    def echo(self, tie: Tie, earlier: Sequence[Earlier]) -> tuple[float, float]:
         """How much of the clause repeats the same speaker's words, and how much another's."""
         lemmas = {word.lemma for word in tie.clause.words if word.is_specific}
         shares = [0.0, 0.0]

@@ -80,8 +80,9 @@ def _stated_gender(opening: Sequence[Text], analyse: Analyser) -> Person | None:
             first = first or next(iter(subjects), None)
             if first and any(a.is_name and not set(a.head) & set(first.head) for a in subjects):
                 return None
-            if states := next((c.states for c in reversed(sentence.clauses) if c.states), None):
-                return states
+            for clause in reversed(sentence.clauses):
+                if clause.states:
+                    return clause.states
         if said := predicated(text.translation):
             return said[0]
     return None

@@ -71,9 +71,8 @@ class PrunedTokenizer:
                 token["id"] = places.setdefault(token["content"], len(places))
         (output / _FILE).write_text(json.dumps(stored), "utf-8")
         ids = load_tokenizer(output).get_vocab()
-        np.save(
-            output / _IDS, [whole.token_to_id(word) for word in sorted(ids, key=ids.__getitem__)]
-        )
+        words = sorted(ids, key=ids.__getitem__)
+        np.save(output / _IDS, np.array([whole.token_to_id(word) for word in words]))
 
 
 @contextmanager
