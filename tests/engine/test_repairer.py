@@ -52,10 +52,10 @@ def test_cutting_a_document_anywhere_changes_nothing(tiny_pack):
 def failing_on(monkeypatch, word):
     real = LinearClassifier.log_probabilities
 
-    def flawed(self, window):
+    def flawed(self, window, ties):
         if word in window.line.translation:
             raise RuntimeError("flawed")
-        return real(self, window)
+        return real(self, window, ties)
 
     monkeypatch.setattr(LinearClassifier, "log_probabilities", flawed)
 
@@ -87,7 +87,7 @@ def test_lines_without_a_pronoun_need_no_classifier(copy):
 
 def test_a_pack_from_a_newer_release_is_refused(copy):
     manifest = json.loads((copy / "pack.json").read_bytes())
-    (copy / "pack.json").write_text(json.dumps(manifest | {"format": 2}))
+    (copy / "pack.json").write_text(json.dumps(manifest | {"format": 3}))
     with pytest.raises(ModelError, match=r"newer release.*format"):
         Repairer(copy)
 

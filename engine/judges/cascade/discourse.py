@@ -107,16 +107,16 @@ class Discourse:
                 return genders / genders.sum() * found.weight**0.5
         return NOBODY
 
-    def echo(self, tie: Tie, earlier: Sequence[Earlier]) -> tuple[float, float]:
-        """How much of the clause repeats the same speaker's words, and how much another's."""
+    def echo(self, tie: Tie, earlier: Sequence[Earlier]) -> float:
+        """From 0 to 1: how much of the clause repeats another speaker's words."""
         lemmas = {word.lemma for word in tie.clause.words if word.is_specific}
-        shares = [0.0, 0.0]
+        shares = [0.0]
         for found in earlier:
-            said = {word.lemma for clause in found.sentence.clauses for word in clause.words}
-            if (again := lemmas & said) and found.same_speaker is not None:
-                share = min(1.0, 2 * len(again) / (len(lemmas) + 1)) * found.weight**0.5
-                shares[not found.same_speaker] = max(shares[not found.same_speaker], share)
-        return shares[0], shares[1]
+            if found.same_speaker is False:
+                said = {word.lemma for clause in found.sentence.clauses for word in clause.words}
+                share = min(1.0, 2 * len(lemmas & said) / (len(lemmas) + 1))
+                shares.append(share * found.weight**0.5)
+        return max(shares)
 
     @staticmethod
     def _names(argument: Argument, speaker: str | None) -> bool:

@@ -5,6 +5,7 @@ the translator's own person, and those with `flip` concern he for she. Those tha
 hold "classifier" or "second".
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -24,10 +25,11 @@ from .surroundings import OTHER_FORMS, OVERT, PREDICATED, SUBJECTS, LineFacts, S
 
 # The lowest log probability that counts. Below it, a classifier's scores are noise.
 _FLOOR = -8
+_USUAL_CHARS = 33
 _I, _YOU, _IT, _WE, _THEY = (one_hot(person) for person in ("I", "you", "it", "we", "they"))
 _I_WE, _YOU_NOT_I = _I + _WE, _YOU - _I
-# Orders of the persons that exchange I with you, and he with she.
-_OTHER_SPEAKER, _OTHER_GENDER = [1, 0, 2, 3, 4, 5, 6], [0, 1, 3, 2, 4, 5, 6]
+# The order of the persons that exchanges I with you.
+_OTHER_SPEAKER = [1, 0, 2, 3, 4, 5, 6]
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +56,11 @@ class _Place:
     @property
     def is_subject(self) -> bool:
         return self.slot.role == "subject"
+
+    @property
+    def length(self) -> float:
+        """Of the source, on a log scale on which a usual line has 0."""
+        return math.log((len(self.line.source) or 1) / _USUAL_CHARS)
 
     @property
     def flip(self) -> np.ndarray:
@@ -90,12 +97,12 @@ class SlotEvidence:
             )
             rows.append(
                 _classifiers(place, scores)
-                | _predicate(place, scores.ties)
+                | _predicate(place)
                 | _nouns(place, discourse, self._pronouns)
                 | _conversation(place, discourse, window)
                 | _document(place, around)
                 | _gender(place, around, protagonist, scores.she_over_he)
-                | _translation(place, scores)
+                | _translation(place)
             )
         return rows
 
@@ -104,27 +111,25 @@ def _classifiers(place: _Place, scores: Scores) -> Row:
     own, flip, written = place.own, place.flip, place.written
     linear, first = (np.maximum(rows, _FLOOR) for rows in (scores.linear, scores.classifier))
     cheap, read = linear[place.index], first[place.index]
-    odds = np.exp(read)
+    lead = read - own @ read
     row = {
         "linear": cheap,
         "linear_referent": linear[place.kin].mean(0),
-        "linear_probability": np.exp(cheap),
         "keep_linear": own * cheap,
         "linear_written": cheap * written,
         "flip_linear": flip * cheap,
         "classifier": read,
         "classifier_referent": first[place.kin].mean(0),
-        "classifier_probability": odds,
-        "classifier_agrees": np.exp((read + cheap) / 2),
-        "classifier_written": read * written,
-        "classifier_crowded": read * np.log(len(place.line.slots)),
         "classifier_sentences": read * (len(place.tie.sentences) > 1),
         "classifier_free": read * place.free,
-        "classifier_speakers": read * bool(place.line.speaker),
+        "classifier_length": read * place.length,
+        "classifier_they": lead * _THEY,
+        "classifier_we": lead * _WE,
+        "classifier_from_I": read * (place.slot.person == "I"),
+        "classifier_from_it": read * (place.slot.person == "it"),
+        "classifier_lead": np.maximum(lead, 0),
         "keep_classifier": own * read,
-        "keep_classifier_entropy": own * -(odds @ read),
-        "keep_classifier_doubt": own * min(0, own @ read - read.max() + 2),
-        "flip_classifier": flip * read,
+        "keep_classifier_entropy": own * -(np.exp(read) @ read),
     }
     if scores.second is not None:
         second = np.maximum(scores.second, _FLOOR)
@@ -132,28 +137,23 @@ def _classifiers(place: _Place, scores: Scores) -> Row:
     return row
 
 
-def _predicate(place: _Place, ties: Sequence[Tie]) -> Row:
+def _predicate(place: _Place) -> Row:
     """What the form of the slot's own predicate says of its subject."""
     tie, role, is_subject = place.tie, place.slot.role, place.is_subject
     clause, main = tie.clause, tie.sentence.clauses[-1]
     cues, with_main = clause.cues, clause.cues | main.cues
     sure = is_subject * (0.5 + tie.strength / 2)
-    subjects = [ties[n].clause for n in place.kin if place.line.slots[n].role == "subject"]
     shape = tie.word.shape if tie.word else ()
     reported = place.has_subject and bool(with_main & {"hearsay", "shown_feeling"})
-    confirms = place.free and bool(with_main & {"confirmation", "conjecture"})
     receiver = 1 if role == "object" else -1 if is_subject else 0
     return {
         "grammar_favours": one_hot(*clause.favours) * sure,
         "grammar_excludes": one_hot(*clause.excludes) * sure,
-        "grammar_kin_excludes": one_hot(*{p for c in subjects for p in c.excludes}),
-        "grammar_main_excludes": one_hot(*main.excludes) * (is_subject and not tie.is_main),
         "grammar_hearsay": (THIRD - _I) * reported,
         "grammar_honorific": _I_WE * (place.has_subject and "honorific" in cues),
         "grammar_humble": _I_WE * (place.has_subject and "humble" in cues),
         "grammar_appearance": _I_WE * (place.has_subject and "appearance" in cues),
         "grammar_question": _YOU_NOT_I * (is_subject and place.free and tie.sentence.asks),
-        "grammar_confirms": _YOU_NOT_I * confirms,
         "grammar_ne": _YOU_NOT_I * (place.free and main.ending[-1:] == ("ね",)),
         "grammar_to_speaker": _I * (receiver * ("gives_to_speaker" in cues)),
         "grammar_from_speaker": _I * ((1 if is_subject else -1) * ("gives" in cues)),
@@ -181,7 +181,6 @@ def _nouns(place: _Place, discourse: Discourse, pronouns: SourcePronouns) -> Row
         "noun_in_sentence": one_hot(*absent) * THIRD + HE_SHE * (("someone" in absent) / 2),
         "overt_sentence": overt,
         "keep_overt": own * overt,
-        "flip_overt": place.flip * overt,
         "overt_elsewhere": (1 - own) * in_line * (1 - overt),
     }
 
@@ -197,31 +196,23 @@ def _conversation(place: _Place, discourse: Discourse, window: Window) -> Row:
     absent, gender = discourse.absent(earlier), discourse.gender(earlier) * spoken
     third = thread * THIRD
     neutral = not (tie.clause.favours or tie.sentence.clauses[-1].favours)
-    echo_same, echo_other = discourse.echo(tie, earlier)
+    echo = discourse.echo(tie, earlier) if free and not answers else 0
     asked = [slot.person for slot in last.line.slots[-2:]] if last and answers else []
     return {
         "topic_speaker": topic * SPEAKERS,
         "topic_third": topic * THIRD * spoken,
-        "topic_answer": topic * answers,
         "thread_third": third,
         "thread_speaker": thread * SPEAKERS,
         "thread_neutral": third * neutral,
-        "thread_answer": thread * answers,
-        "thread_not_speaker": (_I + _YOU) * (third.max() * neutral),
-        "thread_not_I": _I * third.max(),
         "asked": one_hot(*asked)[_OTHER_SPEAKER],
         "absent": absent * (free * spoken),
-        "absent_not_speaker": _I * (absent.max() * free * spoken),
         "nobody_absent": HE_SHE * (spoken * free * (absent @ HE_SHE == 0)),
         "recent_gender": gender,
-        "recent_lean": gender - gender[_OTHER_GENDER],
         "flip_recent_gender": place.flip * gender,
-        "echo_same": _YOU_NOT_I * (echo_same * free),
-        "echo_other": _YOU_NOT_I * (echo_other * free * (not answers)),
+        "echo_other": _YOU_NOT_I * echo,
         "answers": _I * answers,
         "reacts": _YOU_NOT_I * reacts,
         "keep_first": place.own * (not window.before),
-        "keep_unknown_speaker": place.own * (spoken * (not place.line.speaker)),
     }
 
 
@@ -235,14 +226,10 @@ def _document(place: _Place, around: Surroundings) -> Row:
         "nearby_third": np.log1p(same + across) * THIRD * (1 - written),
         "across": np.log1p(across[_OTHER_SPEAKER]) * SPEAKERS,
         "in_document": told,
-        "written_in_document": told * (1 - SPEAKERS) * written,
-        "narrated_he_she": HE_SHE * narrated,
-        "narrated_speaker": SPEAKERS * narrated,
         "keep_narrated": own * narrated,
         "written_speaker": SPEAKERS * written,
         "written_I": _I * written,
         "written_he_she": HE_SHE * written,
-        "written_first_person": _I * (written * around.first_person),
         "keep_written": own * written,
         "keep_quoted": own * place.aloud,
     }
@@ -277,19 +264,14 @@ def _gender(
         "protagonist_rival_before": known * rival_before,
         "protagonist_other_form": known * (not is_subject),
         "protagonist_usual": flip * known * usual,
-        "protagonist_he_she": HE_SHE * biography,
-        "protagonist_subject": HE_SHE * (biography * (is_subject and not tie.subject)),
-        "protagonist_forms": forms * about,
         "protagonist_forms_subject": forms * (biography * is_subject),
         "protagonist_subjects": subjects * about,
         "gender_said": _lean(view[PREDICATED]) * prose,
-        "gender_forms": forms,
         "gender_subjects": subjects,
         "gender_overt": _lean(view[OVERT]),
         "own_predicate": one_hot(*said) * is_subject,
         "flip_antecedent": flip * one_hot(*stated_genders(sentence_before(line, slot))[-1:]),
         "flip_rival": flip * own * rival,
-        "flip_usual": flip * own * usual,
         "flip_other_form": flip * own * ((not is_subject) * (1 - usual)),
         "flip_no_subject": flip * own * (not place.has_subject),
         "flip_spoken": flip * own * (1 - place.written),
@@ -297,28 +279,21 @@ def _gender(
     }
 
 
-def _translation(place: _Place, scores: Scores) -> Row:
+def _translation(place: _Place) -> Row:
     """How often translators err on a slot like this one, and towards whom."""
     line, slot, tie, own = place.line, place.slot, place.tie, place.own
     other, persons = 1 - own, {s.person for s in line.slots}
     beside = {s.person for s in line.slots if in_one_sentence(line, slot, s)} - {slot.person}
     return {
         "other_in_sentence": one_hot(*beside),
-        "other_in_line": other * one_hot(*persons),
         "without_subject": other * (1 - place.flip) * (not place.has_subject),
         "keep_mixed": own * (len(persons) - 1),
         "keep_sentences": own * (len(tie.sentences) > 1),
-        "keep_subject": own * place.is_subject,
-        "keep_object": own * (slot.role == "object"),
-        "keep_repeated": own * np.log(len(place.kin)),
         "keep_crowded": own * np.log(len(line.slots)),
+        "keep_length": own * place.length,
+        "speaker_to_he_she": HE_SHE * (own @ SPEAKERS),
         "keep_tied": own * tie.strength,
-        "keep_main": own * tie.is_main,
-        "keep_long": own * np.log(len(tie.sentence.clauses)),
-        "keep_literal": own * tie.likeness,
         "keep_free_translation": own * (tie.likeness < 0.15),
-        "swap_I_you": other * (_I + _YOU) * (slot.person in ("I", "you")),
-        "swap_number": other * (_I_WE * (own @ _I_WE) + (_IT + _THEY) * (own @ (_IT + _THEY))),
         **{f"keep_{name}": own * group for name, group in GROUPS.items()},
         **{f"to_{name}": other * group for name, group in GROUPS.items()},
     }

@@ -51,11 +51,10 @@ class LineFacts:
 
 
 class Surroundings:
-    """`written`, `narrated` and `first_person` run from 0 to 1.
+    """`written` and `narrated` run from 0 to 1.
 
     Text is `written` where its source has the plain style of news and reference works, and one
-    voice. It is `narrated` where its English has few I, you or we outside quotation marks, and in
-    the `first_person` where its source spells out "I".
+    voice. It is `narrated` where its English has few I, you or we outside quotation marks.
     """
 
     def __init__(self, window: Window, facts: LineFacts) -> None:
@@ -69,8 +68,6 @@ class Surroundings:
         self.written = max(0.0, 2 * sum(styles) / (len(styles) + 0.2) - 1) * one_voice
         speakers = (self.unquoted @ SPEAKERS + 0.5) / (len(neighbours) + 2)
         self.narrated = max(0.0, 1 - 4 * speakers) * one_voice
-        unquoted = (text for text in window.in_view if "「" not in text.source)
-        self.first_person = min(1.0, sum(facts.counts(text)[OVERT, 0] for text in unquoted) / 2)
 
     def nearby(self, quoted: bool) -> tuple[np.ndarray, np.ndarray]:
         """The persons in this speaker's lines, and in other speakers'. Nearer lines count more."""

@@ -43,7 +43,7 @@ def judge(tiny_pack):
 
     def make(first, second=None, **fields):
         changed = manifest.model_copy(update={"decision": {"classifier": 1}, **fields})
-        return Cascade(changed, first, LinearClassifier(tiny_pack), second)
+        return Cascade(changed, first, LinearClassifier(tiny_pack, "ja"), second)
 
     return make
 

@@ -81,7 +81,7 @@ def test_a_profession_alone_never_flips_a_gender(repairer, pronoun, japanese, en
 
 
 def test_a_line_too_long_for_the_encoder_passes_through(repairer):
-    [line] = repairer.repair(["彼女は" + "鬱、" * 900], ["He is tired."])
+    [line] = repairer.repair(["彼女は" + "鬱で、" * 600], ["He is tired."])
     assert (line.repaired, line.skip_reason) == ("He is tired.", "too_long")
 
 
