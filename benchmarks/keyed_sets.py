@@ -17,7 +17,8 @@ import pyarrow.parquet as pq
 from biographies import key_of, set_aside
 
 HERE = Path(__file__).parent
-HUMAN = {"fit": ["bsd.dev"], "test": ["bsd.test", "openmantra.test", "ted.tst2016"]}
+# Their licences allow measuring, and not fitting.
+HUMAN = {"fit": [], "test": ["bsd.test", "openmantra.test", "ted.tst2016"]}
 GAME_LINES = 40
 Row = dict[str, Any]
 # A pronoun with its right persons: I{he} is wrong, and we{~I} is right, as "I" would be.

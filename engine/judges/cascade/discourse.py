@@ -96,6 +96,22 @@ class Discourse:
                     lately = np.maximum(lately, persons * found.weight)
         return lately
 
+    def only_absent(self, tie: Tie, earlier: Sequence[Earlier]) -> np.ndarray:
+        """The one absent person in the talk, if there is just one. Unknown gender counts half."""
+        mentions = [
+            (argument, persons, found.weight)
+            for found in (Earlier(tie.sentence, self._line, True, 1), *earlier)
+            for argument in found.sentence.arguments
+            if argument.case != "address"
+            and (persons := self.persons(argument, found.same_speaker) * HE_SHE).any()
+        ]
+        genders = {argument.referent for argument, _, _ in mentions}
+        heads = {argument.head for argument, _, _ in mentions if not argument.is_pronoun}
+        if len(genders) != 1 or len(heads) > 1:
+            return NOBODY
+        _, persons, weight = mentions[0]
+        return persons / persons.sum() * weight**0.25
+
     def gender(self, earlier: Sequence[Earlier]) -> np.ndarray:
         """The last one that a word states, such as "sister", in either language."""
         for found in earlier:

@@ -58,6 +58,12 @@ class _Place:
         return self.slot.role == "subject"
 
     @property
+    def is_reported(self) -> bool:
+        """Whether the grammar marks its clause as hearsay, or as a feeling seen from outside."""
+        cues = self.tie.clause.cues | self.tie.sentence.clauses[-1].cues
+        return self.has_subject and bool(cues & {"hearsay", "shown_feeling"})
+
+    @property
     def length(self) -> float:
         """Of the source, on a log scale on which a usual line has 0."""
         return math.log((len(self.line.source) or 1) / _USUAL_CHARS)
@@ -141,15 +147,14 @@ def _predicate(place: _Place) -> Row:
     """What the form of the slot's own predicate says of its subject."""
     tie, role, is_subject = place.tie, place.slot.role, place.is_subject
     clause, main = tie.clause, tie.sentence.clauses[-1]
-    cues, with_main = clause.cues, clause.cues | main.cues
+    cues = clause.cues
     sure = is_subject * (0.5 + tie.strength / 2)
     shape = tie.word.shape if tie.word else ()
-    reported = place.has_subject and bool(with_main & {"hearsay", "shown_feeling"})
     receiver = 1 if role == "object" else -1 if is_subject else 0
     return {
         "grammar_favours": one_hot(*clause.favours) * sure,
         "grammar_excludes": one_hot(*clause.excludes) * sure,
-        "grammar_hearsay": (THIRD - _I) * reported,
+        "grammar_hearsay": (THIRD - _I) * place.is_reported,
         "grammar_honorific": _I_WE * (place.has_subject and "honorific" in cues),
         "grammar_humble": _I_WE * (place.has_subject and "humble" in cues),
         "grammar_appearance": _I_WE * (place.has_subject and "appearance" in cues),
@@ -206,6 +211,7 @@ def _conversation(place: _Place, discourse: Discourse, window: Window) -> Row:
         "thread_neutral": third * neutral,
         "asked": one_hot(*asked)[_OTHER_SPEAKER],
         "absent": absent * (free * spoken),
+        "only_absent": discourse.only_absent(tie, earlier) * (free * spoken * place.is_subject),
         "nobody_absent": HE_SHE * (spoken * free * (absent @ HE_SHE == 0)),
         "recent_gender": gender,
         "flip_recent_gender": place.flip * gender,

@@ -53,11 +53,11 @@ def channel(tmp_path, monkeypatch):
         server.shutdown()
 
 
-def test_many_first_users_fetch_once(cache, channel, capsys):
+def test_many_first_users_fetch_once(cache, channel, caplog):
     with ThreadPoolExecutor(3) as pool:
         (folder,) = set(pool.map(ensure_parser, [NAME] * 3))
     assert (folder / "config.cfg").is_file()
-    assert capsys.readouterr().err.count("Fetching the spaCy model") == 1
+    assert caplog.text.count("Fetching the spaCy model") == 1
 
 
 def test_a_corrupt_download_leaves_nothing(cache, channel):
