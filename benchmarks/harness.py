@@ -74,8 +74,8 @@ class Remembered:
         """`compute` gets the indices of the keys that are new."""
         names = [hashlib.sha1(repr(key).encode()).hexdigest() for key in keys]
         new = list({name: n for n, name in enumerate(names) if name not in self._shelf}.values())
-        for start in range(0, len(new), 1000):
-            part = new[start : start + 1000]
+        for start in range(0, len(new), 100):
+            part = new[start : start + 100]
             self._shelf.update(zip([names[n] for n in part], compute(part), strict=True))
             self._shelf.sync()
         return [self._shelf[name] for name in names]
@@ -89,7 +89,8 @@ class Model:
         cache.mkdir(parents=True, exist_ok=True)
         judge, weights = Cascade.load(pack), min(pack.weights.glob("*.safetensors"))
         self.first = Remembered(judge.classifier, cache, file_digest(weights))
-        self._judge = replace(judge, classifier=self.first)
+        second = judge.second and Remembered(judge.second, cache, f"{file_digest(weights)}-second")
+        self._judge = replace(judge, classifier=self.first, second=second)
         self._manifests = [pack.manifest] * FOLDS
 
     def cross_validate(self, dev: Sequence[Document]) -> None:

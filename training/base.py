@@ -44,6 +44,8 @@ def options_from(base: str, classifier: ClassifierKind | None, **given: Any) -> 
         "class_weighting": 0,
         "licence": manifest.licence,
     }
+    if (second := manifest.second_opinion) and classifier == "masked-word":
+        inherited |= {"second_encoder": second.encoder, "second_threshold": second.threshold}
     given = {name: value for name, value in given.items() if value is not None}
     options = replace(options_for(classifier, **inherited | given), base=base)
     if options.source_language != manifest.source_language:

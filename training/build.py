@@ -12,7 +12,7 @@ from typing import Any
 from ..engine.judges.cascade.cascade import Cascade
 from ..engine.judges.classifiers.linear import WEIGHTS as LINEAR
 from ..engine.judges.classifiers.linear import LinearClassifier
-from ..engine.judges.classifiers.masked_word import CHANNEL_STATS
+from ..engine.judges.classifiers.masked_word import CHANNEL_STATS, SECOND_CHANNEL_STATS
 from ..engine.languages import LANGUAGES, language_of
 from ..engine.languages.profile import read_pronouns
 from ..engine.packs.encoders import ensure_encoder
@@ -200,7 +200,9 @@ def _train(
         judge = replace(judge, classifier=trainer.classifier)
         if options.second_encoder:
             large = ensure_encoder(options.second_encoder)
-            second = second_classifier(corpora, large, cache(large), options, folder)
+            same = base and base.second_encoder == options.second_encoder
+            measured = weights / SECOND_CHANNEL_STATS if weights and same else None
+            second = second_classifier(corpora, large, cache(large), options, folder, measured)
             judge = replace(judge, second=second)
     calibration = Calibration(judge, cases, base and base.manifest)
     record["calibration_slots"] = calibration.slots

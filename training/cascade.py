@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..engine.judges.cascade.cascade import Cascade, linear_scores, widened
-from ..engine.judges.cascade.decision import doubt, evidence_for, rival
+from ..engine.judges.cascade.decision import doubt, evidence_for, needs_second
 from ..engine.judges.cascade.scores import Scores
 from ..engine.judges.classifiers.batching import Scorer
 from ..engine.judges.windows import Window
@@ -17,6 +17,8 @@ from .calibration import BASE_PENALTY, PENALTY, Case, Table, fit, predict, tabul
 Weights = dict[str, float]
 # A step also learns from lines that fall this far short of the threshold that leads to it.
 _NEAR = 2 / 3
+# The second opinion reads few lines, so its weights stay close to those of the step before.
+_SECOND_PENALTY = 50.0
 
 
 class Calibration:
@@ -48,7 +50,10 @@ class Calibration:
         self._first = self._tabulate(scores)
         if judge.second and (second := judge.manifest.second_opinion):
             odds = predict(self._first, self.fit().decision or {})
-            close = (n for n in odds if rival(cases[n].window, odds[n]) >= second.threshold * _NEAR)
+            least = second.threshold * _NEAR
+            close = (
+                n for n in odds if needs_second(cases[n].window, odds[n], self._manifest, least)
+            )
             windows = [widened(case.window, second) for case in cases]
             if read := _with({n: scores[n] for n in close}, "second", judge.second, windows):
                 self._second = self._tabulate(read)
@@ -70,13 +75,26 @@ class Calibration:
             decision = fitted(self._first, cheap)
         gate, second = manifest.gate, manifest.second_opinion
         gate = gate and gate.model_copy(update={"decision": cheap})
-        second = second and second.model_copy(update={"decision": fitted(self._second, decision)})
+        if second:
+            prior = _second_prior(decision, base)
+            weights = fitted(self._second, prior, _SECOND_PENALTY)
+            second = second.model_copy(update={"decision": weights})
         return manifest.model_copy(
             update={"decision": decision, "gate": gate, "second_opinion": second}
         )
 
     def _tabulate(self, scores: dict[int, Scores]) -> Table:
         return tabulate(self._cases, scores, self._evidence)
+
+
+def _second_prior(decision: Weights, base: Manifest | None) -> Weights:
+    """`decision`, changed as the base's second opinion changes the base's."""
+    if not (base and base.decision and base.second_opinion):
+        return decision
+    return {
+        name: decision.get(name, 0) + weight - base.decision.get(name, 0)
+        for name, weight in base.second_opinion.decision.items()
+    }
 
 
 def _with(

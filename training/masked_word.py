@@ -115,8 +115,12 @@ def second_classifier(
     cache: Path,
     options: Options,
     output: Path,
+    stats: Path | None = None,
 ) -> CachedClassifier:
-    """The second encoder is not trained. It needs the corpora only to measure its channels."""
+    """The second encoder is not trained. The corpora measure its channels, unless `stats` does."""
+    if stats:
+        cache.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(stats, cache / CHANNEL_STATS)
     prompter = Prompter(encoder)
     examples = (examples_of(corpus, prompter, SourcePronouns(), options) for corpus in corpora)
     prompts = [prompt for found in examples for prompt, _ in islice(found, _SAMPLE_PER_FILE)]

@@ -14,7 +14,17 @@ from ..classifiers.batching import Scorer
 from ..classifiers.linear import LinearClassifier
 from ..classifiers.loading import Host, here, load_classifier, load_linear, load_second
 from ..windows import Window
-from .decision import Evidence, decide, doubt, evidence_for, rival, unchanged, verdicts, weigh
+from .decision import (
+    Evidence,
+    decide,
+    doubt,
+    evidence_for,
+    needs_second,
+    rival,
+    unchanged,
+    verdicts,
+    weigh,
+)
 from .scores import Scores
 from .slips import has_slipped
 
@@ -87,7 +97,11 @@ class Cascade:
                 scores[n] = replace(scores[n], classifier=read[n])
         update(unsettled, manifest.decision or {})
         if self.second and (second := manifest.second_opinion):
-            close = [n for n in unsettled if rival(windows[n], odds[n]) >= second.threshold]
+            close = [
+                n
+                for n in unsettled
+                if needs_second(windows[n], odds[n], manifest, second.threshold)
+            ]
             read = _scored(self.second, {n: widened(windows[n], second) for n in close})
             for n in read:
                 scores[n] = replace(scores[n], second=read[n])

@@ -16,6 +16,7 @@ from . import format1
 from .evidence import SlotEvidence
 from .protagonist import genders_in_view
 from .scores import Row, Scores, one_hot
+from .surroundings import LineFacts, Surroundings
 
 Evidence = Callable[[Window, Scores], list[Row]]
 
@@ -43,6 +44,16 @@ def doubt(window: Window, probabilities: np.ndarray) -> float:
 def rival(window: Window, probabilities: np.ndarray) -> float:
     """The highest probability of a person that the translator didn't write."""
     return float((probabilities * (1 - _own(window))).max())
+
+
+def needs_second(
+    window: Window, probabilities: np.ndarray, manifest: Manifest, least: float
+) -> bool:
+    """Whether a rival reaches `least`. From format 2, only in speech: in prose it adds little."""
+    if rival(window, probabilities) < least:
+        return False
+    facts = LineFacts(manifest.source_pronouns, analyser_for(manifest.source_language))
+    return manifest.format == 1 or Surroundings(window, facts).written < 0.5
 
 
 def decide(window: Window, probabilities: np.ndarray, manifest: Manifest) -> list[Verdict]:
