@@ -17,8 +17,8 @@ MODULES = [path.relative_to(ROOT) for layer in LAYERS for path in (ROOT / layer)
 EXEMPT = "beam_pipeline/cli.py"
 # Engine modules that load, count or forward, and so decide no result.
 NO_EFFECT = """repairer counting lm_filter judges/protocol packs/code packs/device packs/encoders
-    packs/spacy_model judges/chat/asker judges/chat/batch judges/chat/cache
-    judges/chat/server""".split()
+    packs/cache packs/imports packs/spacy_model judges/chat/asker judges/chat/batch
+    judges/chat/cache judges/chat/server""".split()
 
 
 def imported_layers(module):

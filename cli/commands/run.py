@@ -3,6 +3,7 @@
 import argparse
 from contextlib import closing, suppress
 
+from ...engine.packs.imports import BEAM_INFERENCE, import_without_torch
 from ...schemas.errors import InputError
 from ...transforms.judge_key import check_key_secret
 from ..format_flags import add_column_flags, add_format_flags, positive, reading_from
@@ -71,6 +72,7 @@ def _run(args: argparse.Namespace) -> int:
     check_key_secret(args.judge_key_secret, settings)
     if args.watch and settings.judge and (args.judge_requests or not settings.judge_url):
         raise InputError("--watch can't wait for batch files. Give --judge-url instead.")
+    import_without_torch(BEAM_INFERENCE)
     from ...beam_pipeline.launch import RunOptions, launch
     from ...beam_pipeline.runners.runner import Runner
     from ...beam_pipeline.watch import watch

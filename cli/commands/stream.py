@@ -2,6 +2,7 @@
 
 import argparse
 
+from ...engine.packs.imports import BEAM_INFERENCE, import_without_torch
 from ...schemas.columns import Columns
 from ...schemas.errors import InputError
 from ...schemas.messages import notify
@@ -81,6 +82,7 @@ def _stream(args: argparse.Namespace) -> int:
             "A worker that restarts would spend the budget again. Give --judge-cache too, where "
             "the workers count it together."
         )
+    import_without_torch(BEAM_INFERENCE)
     from ...beam_pipeline.stream import StreamOptions, stream
     from ...beam_pipeline.topics import parse_topic, read_properties
 

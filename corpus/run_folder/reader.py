@@ -29,7 +29,7 @@ class RunOutput:
     """The shards of a run folder. `files`, `schemas` and `footers` are by name, in file order.
 
     With `manifest_optional`, any folder of Parquet files opens, under the default column names.
-    Its files have no footers.
+    Such files have no footers, nor has a shard that another program has written anew.
     """
 
     def __init__(self, path: str, *, manifest_optional: bool = False) -> None:
@@ -43,14 +43,14 @@ class RunOutput:
             self._damaged = folder.damaged(self.footers)
             for name in self._damaged:
                 del self.footers[name]
-            names = self.footers if is_run else folder.shard_names()
+            names = set(folder.shard_names() if manifest_optional else self.footers)
             self.succeeded = not is_run or folder.has(SUCCESS)
         self.columns = self.manifest.columns
         self.files: dict[str, InputFile] = {}
         self.schemas: dict[str, pa.Schema] = {}
-        for name in sorted(names, key=natural_order):
+        for name in sorted(names.difference(self._damaged), key=natural_order):
             file, self.schemas[name] = open_footer(folder.path(name), name)
-            notation = self.footers[name].seq_notation if is_run else None
+            notation = self.footers[name].seq_notation if name in self.footers else None
             self.files[name] = replace(file, seq_notation=notation)
 
     @property

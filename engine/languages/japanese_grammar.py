@@ -187,7 +187,7 @@ def _clause(tokens: Sequence[_Token], head: int, rest: Sequence[_Token]) -> Clau
     final = not rest or rest[0].lemma in _STOPS or rest[0].kind == "括弧閉"
     marked = any(token.lemma == "?" for token in rest[:2])
     asks = final and (marked or (lemmas[-1] == "か" and "polite" in cues))
-    if final and not asks and re.search(rf"(?<![^ ])て {words.FINAL}", text):
+    if final and not asks and tokens[head].pos == "動詞" and words.TE_REQUEST.fullmatch(text):
         cues.add("request")
     if (
         final

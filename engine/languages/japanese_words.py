@@ -25,8 +25,8 @@ PLURAL = frozenset("達 たち 等 ら 共 ども".split())
 PEOPLE = _each(
     he="""男 男性 男子 男児 少年 青年 父 父親 父上 親父 パパ 兄 兄貴 兄上 弟 息子 倅 夫 旦那
     亭主 彼氏 祖父 爺 叔父 伯父 小父 おじ 甥 婿 王 王子 国王 皇子 親王 長男 次男 二男 三男 四男
-    五男 六男 七男 八男 嫡男 子息 義父 義兄 義弟 実父 実兄 実弟 養父 紳士 坊や 坊主 僧 僧侶
-    武将 武士 大名 藩主 藩士 公卿 おっさん 野郎""",
+    五男 六男 七男 八男 嫡男 子息 義父 義兄 義弟 実父 実兄 実弟 養父 紳士 坊や 坊主
+    おっさん 野郎""",
     she="""女 女性 女子 女児 少女 母 母親 母上 御袋 ママ 姉 姉貴 姉上 妹 娘 妻 嫁 奥様 奥方
     家内 女房 祖母 婆 叔母 伯母 小母 おば 姪 姫 姫君 王女 女王 王妃 妃 皇女 皇后 皇太后 中宮
     女御 女院 内親王 長女 次女 二女 三女 四女 五女 六女 息女 養女 義母 義姉 義妹 実母 実姉 実妹
@@ -34,7 +34,8 @@ PEOPLE = _each(
     尼 尼僧 芸妓 芸者 遊女 嬢 令嬢 主婦 花嫁 斎宮 斎王 斎院 典侍 更衣 采女 聖女 王后 女帝""",
     someone="""人 子 奴 者 方 子供 赤ちゃん 友達 友人 親友 知り合い 先生 先輩 後輩 上司 部下 同僚
     社長 部長 課長 店長 係長 隊長 会長 監督 選手 医者 医師 患者 客 犯人 被害者 容疑者 相手 本人 恋人
-    孫 親 師匠 弟子 教授 博士 刑事 警部 殿 陛下 殿下 氏 大家 担任 生徒 知事 首相 大臣 市長""",
+    孫 親 師匠 弟子 教授 博士 刑事 警部 殿 陛下 殿下 氏 大家 担任 生徒 知事 首相 大臣 市長
+    僧 僧侶 武将 武士 大名 藩主 藩士 公卿""",
     they="両親 人々 連中 皆 家族 一同 住民 警察 政府 夫婦 兄弟 姉妹",
 )
 # Words that the analyser cuts into parts which mislead.
@@ -79,6 +80,11 @@ def _cue(pattern: str, stated: str = "", asked: str | None = None) -> Cue:
 
 _OTHERS = "you he she it they"
 FINAL = r"(?:(?:よ|ね|な|さ|わ|ぞ|ぜ|や) )*$"
+# A bare て-form asks for something, as in 待って. After a state or an auxiliary it only trails off.
+TE_REQUEST = re.compile(
+    r"(?!有る |成る |居る |出来る |FEELS )"
+    r"\S+ (?:て (?:見る|置く|来る|行く|上げる) )?て (?:[よね] )*"
+)
 
 CUES = {
     "wish": _cue(r"たい |欲しい ", "I we", "you"),
@@ -107,7 +113,7 @@ CUES = {
     "volitional": _cue(r"(?!だ~|です~)\S+~ (?!と 為る)", "I we"),
     "gives": _cue(r"て (?:上げる|遣る|差し上げる) "),
     "gives_to_speaker": _cue(r"呉れる!? |下さる!? ", _OTHERS),
-    "receives": _cue(r"貰う |頂く ", "I we", "I we you"),
+    "receives": _cue(r"貰う |頂く ", "I we you"),
     "honorific": _cue(
         r"(?:いらっしゃる|仰る|為さる|召し上がる|御覧|存知|御存じ|御出で)!? |HONORIFIC ",
         "you he she they",

@@ -5,18 +5,17 @@ own cache, so no conda installation is needed and the Python environment is left
 """
 
 import re
-import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
-from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ...schemas.errors import ModelError
 from ...schemas.messages import notify
 from .cache import prepared
+from .imports import import_without_torch
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -36,14 +35,9 @@ def claim_spacy() -> None:
 
 
 def import_spacy(name_or_folder: str | None) -> None:
-    """spaCy imports torch if it can, which takes seconds. The default parser never uses it."""
-    modules: dict[str, Any] = sys.modules
-    if _is_only_user and name_or_folder is None and "torch" not in modules:
-        modules["torch"] = None
-        try:
-            import_module("spacy")
-        finally:
-            del modules["torch"]
+    """The default parser never uses torch, though another model might."""
+    if _is_only_user and name_or_folder is None:
+        import_without_torch("spacy")
 
 
 def ensure_parser(name_or_folder: str | None) -> Path:

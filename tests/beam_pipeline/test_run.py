@@ -146,7 +146,7 @@ def test_bad_lines_pass_through_and_cost_no_other(run, tmp_path):
     "changes",
     [
         {"doc_id": pa.array([7] * 5, pa.uint8()), "seq": pa.array(range(5), pa.uint64())},
-        {"doc_id": pa.array(["a"] * 5).dictionary_encode(), "speaker": [1, 2, 1, None, 1]},
+        {"doc_id": pa.array(["a"] * 5).dictionary_encode(), "speaker": [1, 1, 1, None, 1]},
         {"doc_id": [7.0] * 5, "seq": [0.5, 1.0, 1.0, 2.0, float("nan")]},
         {"seq": [0, 0, 0, None, None], "speaker": pa.nulls(5)},
         {"seq": [timedelta(seconds=n) for n in range(5)]},

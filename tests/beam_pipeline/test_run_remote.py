@@ -138,7 +138,7 @@ def test_the_graph_does_not_grow_with_the_corpus(run, tmp_path):
     for name in range(50):
         write(tmp_path / f"in/{name}.parquet", biography(str(name)))
     run(*HOLDING, "--submit-only")
-    assert HELD.pop()[0].ByteSize() < small + 200
+    assert HELD.pop()[0].ByteSize() < small + 500  # Labels carry counters, which gain digits.
 
 
 @pytest.mark.parametrize(

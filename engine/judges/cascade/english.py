@@ -2,9 +2,13 @@
 
 import re
 
+from ....schemas.persons import Person
 from ....schemas.records import Slot
 from ..windows import Text
 
+_SPOUSE = re.compile(
+    r" (?:[a-z-]+ )?(?:wife|wives|concubines?|mistress|fiancée|bride|(?P<husband>husband))\b"
+)
 SENTENCE_END = re.compile(r"[.!?][\"”']?\s")
 # A quotation may open on an earlier line, or close on a later one.
 _SOURCE_QUOTE = re.compile(r"[「“«][^」”»]*[」”»]?|^[^「“«]*[」”»]")
@@ -35,3 +39,9 @@ def same_referent(line: Text, slot: Slot) -> list[int]:
         if other is slot
         or (slot.person == other.person != "it" and in_one_sentence(line, slot, other))
     ]
+
+
+def spouse_of(line: Text, slot: Slot) -> list[Person]:
+    """The gender that a possessive most often has before its noun, as in "his wife"."""
+    found = slot.role == "determiner" and _SPOUSE.match(line.translation, slot.end)
+    return ["she" if found["husband"] else "he"] if found else []

@@ -18,7 +18,14 @@ from ...languages.grammar import Analyser
 from ..classifiers.alignment import Tie
 from ..windows import Text, Window
 from .discourse import Discourse, Earlier
-from .english import SENTENCE_END, in_one_sentence, same_referent, sentence_before, unsure_of_quotes
+from .english import (
+    SENTENCE_END,
+    in_one_sentence,
+    same_referent,
+    sentence_before,
+    spouse_of,
+    unsure_of_quotes,
+)
 from .protagonist import Protagonist, protagonist_of
 from .scores import GROUPS, HE_SHE, NOBODY, SHE_NOT_HE, SPEAKERS, THIRD, Row, Scores, one_hot
 from .surroundings import OTHER_FORMS, OVERT, PREDICATED, SUBJECTS, LineFacts, Surroundings
@@ -133,6 +140,7 @@ def _classifiers(place: _Place, scores: Scores) -> Row:
         "classifier_we": lead * _WE,
         "classifier_from_I": read * (place.slot.person == "I"),
         "classifier_from_it": read * (place.slot.person == "it"),
+        "classifier_gender_written": _gender_lead(read) * written,
         "classifier_lead": np.maximum(lead, 0),
         "keep_classifier": own * read,
         "keep_classifier_entropy": own * -(np.exp(read) @ read),
@@ -277,6 +285,8 @@ def _gender(
         "gender_overt": _lean(view[OVERT]),
         "own_predicate": one_hot(*said) * is_subject,
         "flip_antecedent": flip * one_hot(*stated_genders(sentence_before(line, slot))[-1:]),
+        "flip_spouse": flip * one_hot(*spouse_of(line, slot)),
+        "flip_named": flip * own * (prose * protagonist.has_name_before(line, slot)),
         "flip_rival": flip * own * rival,
         "flip_other_form": flip * own * ((not is_subject) * (1 - usual)),
         "flip_no_subject": flip * own * (not place.has_subject),
@@ -303,6 +313,11 @@ def _translation(place: _Place) -> Row:
         **{f"keep_{name}": own * group for name, group in GROUPS.items()},
         **{f"to_{name}": other * group for name, group in GROUPS.items()},
     }
+
+
+def _gender_lead(scores: np.ndarray) -> np.ndarray:
+    """How far he or she trails the other. A classifier's guess at gender can so count for less."""
+    return HE_SHE * (scores - scores[HE_SHE > 0].max())
 
 
 def _lean(counts: np.ndarray) -> np.ndarray:

@@ -21,6 +21,8 @@ _NAMED_SUBJECT = re.compile(
     r"\b([A-Z][A-Za-z]+)(?: \([^()]*\))?,? (?:(?:also|later|then|who) )?"
     r"(?:[a-z]+ed|was|is|had|has|did|became|made|took|gave|sent|left|went|said|told|lost|built)\b"
 )
+# One that follows a word such as "in" or "the" is more often a place or a thing.
+_PERSON_NAME = re.compile(r"(?<!\bin )(?<!\bat )(?<!\bthe )(?<!\w-)\b[A-Z][A-Za-z]+\b(?!-)")
 _INTRODUCTION = re.compile(r"^[^\"“]*?(?:[A-Z]\w+|\)),? (?:was|is) (?:an?|the|one|born) ")
 _NO_NAME = frozenset("He She It They We You This That There These Those Who Which What".split())
 
@@ -54,6 +56,11 @@ class Protagonist:
         """Whether the English names somebody else as a subject, earlier in the slot's sentence."""
         named = set(_NAMED_SUBJECT.findall(sentence_before(line, slot)))
         return bool(named - _NO_NAME - self.names)
+
+    def has_name_before(self, line: Text, slot: Slot) -> bool:
+        """Whether the slot's sentence has had any other name, where it is not the first word."""
+        words = sentence_before(line, slot).lstrip().partition(" ")[2]
+        return bool(set(_PERSON_NAME.findall(words)) - _NO_NAME - self.names)
 
 
 @lru_cache(maxsize=256)

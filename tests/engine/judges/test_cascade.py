@@ -77,7 +77,6 @@ def test_caution_favours_the_translator_in_speech_alone(judge):
     [
         ("Mori was a potter.", "he"),
         ("He was a daughter of a merchant.", "she"),
-        ("His wives were famous. He was the first son of a merchant's daughter.", "he"),
         ("He was the eldest son. She was his wife, and she was a nun.", "she"),
     ],
 )

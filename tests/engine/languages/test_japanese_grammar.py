@@ -19,6 +19,7 @@ def main_clause(source):
         ("海が見たい。", "wish", "I", "he"),
         ("海が見たい？", "wish", "you", "I"),
         ("窓を開けてください。", "request", "you", "I"),
+        ("ちょっと待って。", "request", "you", "I"),
         ("そろそろ帰ろう。", "volitional", "we", "he"),
         ("傘を貸してくれた。", "gives_to_speaker", "she", "I"),
         ("明日いらっしゃいます。", "honorific", "you", "I"),
@@ -34,7 +35,16 @@ def test_a_construction_tells_the_subject(source, cue, possible, impossible):
     assert impossible in clause.excludes
 
 
-@pytest.mark.parametrize("source", ["そうですね。", "母を尊敬している。", "駅まで歩いた。"])
+@pytest.mark.parametrize(
+    "source",
+    [
+        "そうですね。",
+        "母を尊敬している。",
+        "駅まで歩いた。",
+        "渋滞につかまっちゃって。",
+        "急用があってさ。",
+    ],
+)
 def test_a_look_alike_excludes_nobody(source):
     assert not main_clause(source).excludes
 
