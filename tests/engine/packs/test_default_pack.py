@@ -43,10 +43,10 @@ def test_the_biography(repairer):
 
 
 def test_the_dialogue(repairer):
-    assert repair_example(repairer, "dialogue")[1] == [
-        "Have you been to the hospital yet?",
-        "I plan to go this afternoon.",
-    ]
+    lines, _ = repair_example(repairer, "dialogue")
+    # Neither is sure, so either may be only a suggestion.
+    proposed = [(edit.before, edit.after) for line in lines for edit in line.edits]
+    assert proposed == [("I", "you"), ("He plans", "I plan")]
 
 
 def test_the_fast_pack_repairs_the_biography_too(repairer):
