@@ -10,6 +10,7 @@ import onnxruntime
 from safetensors.numpy import load_file
 
 from ....schemas.digests import digest
+from ....schemas.errors import ModelError
 from ...packs.cache import prepared
 from ...packs.code import code_digest
 from ...packs.pack import file_digest
@@ -52,7 +53,14 @@ class OnnxPredictor:
             [file and file_digest(file) for file in (adapter, channel_stats)],
             [form_ids, onnxruntime.__version__, code_digest(*_SOURCES)],
         )
-        self._session = _session(prepared("encoders", key[:16], write) / _GRAPH, _options())
+        folder = prepared("encoders", key[:16], write)
+        try:
+            self._session = _session(folder / _GRAPH, _options())
+        except Exception as error:  # ONNX Runtime's errors have no narrower base.
+            raise ModelError(
+                f"The prepared encoder in {folder} can't be loaded ({str(error)[:200]}). "
+                "Delete that folder, and it is made again."
+            ) from error
 
     def score(self, prompts: Sequence[Prompt | None], /) -> list[np.ndarray | None]:
         return [prompt and self._score(prompt) for prompt in prompts]

@@ -14,6 +14,7 @@ from pronoun_repair.engine.judges.classifiers.onnx_predictor import OnnxPredicto
 from pronoun_repair.engine.judges.classifiers.predictor import Predictor
 from pronoun_repair.engine.judges.classifiers.prompts import Prompter
 from pronoun_repair.engine.judges.windows import cut_windows
+from pronoun_repair.schemas.errors import ModelError
 from pronoun_repair.schemas.records import Excerpt, Line
 
 from support.corpus import SOURCES, TRANSLATIONS
@@ -58,6 +59,14 @@ def test_a_score_does_not_depend_on_the_batch(roberta, parts):
     assert together[0] is None
     for prompt, scores in zip(prompts[::-1], together[:0:-1], strict=True):
         assert np.array_equal(predictor.score([prompt])[0], scores)
+
+
+def test_a_damaged_cache_is_named(roberta, parts, cache):
+    OnnxPredictor(roberta, *parts[1:])
+    [graph] = cache.glob("encoders/*/graph.onnx")
+    graph.write_bytes(graph.read_bytes()[:100])
+    with pytest.raises(ModelError, match=f"{graph.parent.name}.*Delete that folder"):
+        OnnxPredictor(roberta, *parts[1:])
 
 
 @pytest.mark.slow
