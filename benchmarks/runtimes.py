@@ -8,6 +8,8 @@ bit, in a batch and alone.
 import os
 
 os.environ["OMP_NUM_THREADS"] = "1"
+# OpenVINO and NNCF then send no telemetry.
+os.environ["CI"] = os.environ["NNCF_CI"] = "true"
 
 import argparse
 import tempfile

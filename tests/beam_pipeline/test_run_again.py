@@ -88,10 +88,12 @@ def test_an_unchanged_input_is_not_read_again(run, data, monkeypatch):
 
 
 def test_a_rerun_with_nothing_stale_imports_no_model(run, data, tiny_pack):
-    command = [sys.executable, "-X", "importtime", "-c", MAIN, "run", data, "--model", tiny_pack]
+    listing = f"import atexit, sys; atexit.register(lambda: print(*sys.modules))\n{MAIN}"
+    command = [sys.executable, "-c", listing, "run", data, "--model", tiny_pack]
     again = subprocess.run([*command, "--output", run().folder], capture_output=True, check=True)
     assert b"Skipping 2 files" in again.stderr
-    assert not {b"torch", b"spacy"} & set(again.stderr.split())
+    modules = set(again.stdout.split())
+    assert b"apache_beam" in modules and not {b"torch", b"spacy"} & modules
 
 
 @pytest.mark.parametrize(

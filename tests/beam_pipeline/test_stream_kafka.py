@@ -87,11 +87,12 @@ def test_no_row_is_lost_or_changed_by_a_killed_worker_and_a_restart(broker, tiny
         with launched(tmp_path, *arguments) as second:
             second.wait_for(lambda: len(distinct()) >= len(sent))
             assert "Resuming from" in second.said
+        rows = distinct()
         letters += [json.loads(record.value) for record in new_letters()]
 
     # A row may come twice, but then with the same bytes.
-    assert in_order(distinct()) == batch_result(sent, model=tiny_pack)
-    assert any(row["edits"] for row in distinct())
+    assert in_order(rows) == batch_result(sent, model=tiny_pack)
+    assert any(row["edits"] for row in rows)
     assert sum(record.key == b"backlog" for record in received) == 70
     assert [letter["message"] for letter in letters] == ["He left."]
 

@@ -203,7 +203,7 @@ def test_the_command_on_the_page_works_when_pasted(repair, monkeypatch, tmp_path
 def test_a_file_holds_only_what_its_reviewer_changed(repair):
     page = repair()
     page.press("r")
-    apply("--decisions", page.save())
+    apply("--decisions", page.save().rename("earlier.json"))
     # The second reviewer's page shows that decision, which the first then changes.
     repair(name="second.html").press("r")
     second = page.save().rename("second.json")

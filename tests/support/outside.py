@@ -79,4 +79,4 @@ def stand_in():
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
         server.shutdown()
-    assert server.refused == []
+    assert server.refused == [], f"it reached for {server.refused}"

@@ -102,7 +102,7 @@ print(scored.verdicts[1][0].probabilities["she"])
 """
     confidence = float(subprocess.check_output([sys.executable, "-c", other]))
     assert confidence == pytest.approx(ours[1].edits[0].confidence)
-    assert (len(calls), len(set(calls))) == (4, 2)
+    assert (len(calls), len(set(calls))) == (2, 1)
 
 
 @pytest.mark.slow

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from safetensors.numpy import load_file
 
 from ....schemas.digests import digest
@@ -16,6 +15,10 @@ from ...packs.code import code_digest
 from ...packs.pack import file_digest
 from .prompts import Prompt
 from .roberta import Roberta
+
+# Otherwise it reports its use to Microsoft over the network. It reads this as it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+import onnxruntime
 
 _GRAPH = "graph.onnx"
 _SOURCES = "engine/judges/classifiers/onnx_*.py", "engine/judges/classifiers/roberta.py"

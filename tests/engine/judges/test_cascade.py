@@ -53,7 +53,7 @@ def test_each_step_reads_only_what_the_last_left_in_doubt(judge):
     first = Says({"I left.": "I", "I came.": "you", "I ran.": "you"})
     second = Says({"I came.": "they"})
     found = judge(first, second, gate=GATE, second_opinion=SECOND).judge(
-        [Window(Text("行った。", line)) for line in lines]
+        [Window(Text("行ったよ。", line)) for line in lines]
     )
     assert [w.line.translation for w in first.asked] == lines[1:]
     assert [(w.line.translation, w.left_context, w.right_context) for w in second.asked] == [
@@ -62,6 +62,12 @@ def test_each_step_reads_only_what_the_last_left_in_doubt(judge):
     ]
     likeliest = [v and max(PERSONS, key=v[0].probabilities.get) for v in found]
     assert likeliest == ["we", "I", "they", "you", None]
+
+
+def test_prose_gets_no_second_opinion(judge):
+    text, second = Text("町を去った。", "I left."), Says({"I left.": "they"})
+    judge(Says({"I left.": "you"}), second, second_opinion=SECOND).judge([Window(text)])
+    assert second.asked == []
 
 
 def test_caution_favours_the_translator_in_speech_alone(judge):

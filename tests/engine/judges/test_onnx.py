@@ -61,6 +61,20 @@ def test_a_score_does_not_depend_on_the_batch(roberta, parts):
         assert np.array_equal(predictor.score([prompt])[0], scores)
 
 
+@pytest.mark.slow
+def test_the_runtimes_telemetry_is_off_before_it_is_imported():
+    code = """
+import os, sys
+os.environ.pop("ORT_DISABLE_TELEMETRY", None)
+def stop(event, arguments):
+    if event == "import" and arguments[0] == "onnxruntime":
+        sys.exit(print(os.environ.get("ORT_DISABLE_TELEMETRY")))
+sys.addaudithook(stop)
+import pronoun_repair.engine.judges.classifiers.onnx_predictor
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "1\n"
+
+
 def test_a_damaged_cache_is_named(roberta, parts, cache):
     OnnxPredictor(roberta, *parts[1:])
     [graph] = cache.glob("encoders/*/graph.onnx")
