@@ -1,6 +1,8 @@
 """These need Google's clients, so tests/deploy runs them in the environment `.tools/gcp`."""
 
 import pytest
+from apache_beam.internal.gcp import auth
+from google.auth.credentials import AnonymousCredentials
 
 from support.outside import stand_in
 
@@ -10,4 +12,6 @@ def on_this_machine():
     with stand_in() as outside, pytest.MonkeyPatch.context() as patch:
         for name, value in outside.environment.items():
             patch.setenv(name, value)
+        credentials = auth._ApitoolsCredentialsAdapter(AnonymousCredentials())
+        patch.setattr(auth, "get_service_credentials", lambda _: credentials)
         yield patch

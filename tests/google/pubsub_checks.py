@@ -65,7 +65,11 @@ def test_rows_and_dead_letters_reach_their_topics(emulator):
         try:
             expected = batch_result(rows, **judge.settings)
             wait_until(lambda: (dead and len(repaired) >= len(rows)) or stream.poll() is not None)
+            for pull in pulls:
+                pull.cancel()
             stream.send_signal(signal.SIGINT)
+            # Beam ends when its pull returns, which takes 30 s on an empty topic.
+            publisher.publish(TOPIC.format("lines"), b"{}").result()
             assert stream.wait(120) == 130
         finally:
             stream.kill()
