@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Literal
 
 from ...schemas.persons import Person
@@ -59,7 +59,7 @@ class Clause:
         return next((a for a in reversed(self.arguments) if a.case in ("topic", "subject")), None)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Sentence:
     """Its main clause comes last.
 
@@ -70,7 +70,7 @@ class Sentence:
     clauses: tuple[Clause, ...]
     spoken: bool | None
 
-    @property
+    @cached_property
     def arguments(self) -> list[Argument]:
         return [argument for clause in self.clauses for argument in clause.arguments]
 

@@ -33,7 +33,8 @@ def weigh(rows: list[Row], weights: Mapping[str, float]) -> np.ndarray:
     Returns probabilities, a row a slot.
     """
     vector = np.array([weights.get(name, 0) for name in rows[0]])
-    return np.exp(log_softmax(vector @ np.array([[*row.values()] for row in rows])))
+    values = np.concatenate([value for row in rows for value in row.values()])
+    return np.exp(log_softmax(vector @ values.reshape(len(rows), len(vector), -1)))
 
 
 def doubt(window: Window, probabilities: np.ndarray) -> float:

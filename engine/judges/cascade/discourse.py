@@ -1,7 +1,8 @@
 """Who has just been talked about, by the source of the lines before a slot."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from .scores import HE_SHE, NOBODY, THIRD, one_hot
 
 # How many lines back anyone is remembered, and how much of a mention outlasts each sentence.
 _LINES, _FADING, _LASTING = 8, 0.7, 0.85
+_NOT_ABSENT = frozenset(["it", "I", "you", "we"])
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,54 +28,57 @@ class Earlier:
 
 
 class Discourse:
-    """Each method gives a number for each person, as the speaker of the window's line says it."""
+    """What came before one sentence of the window's line, which `tie` points to.
 
-    def __init__(self, window: Window, analyse: Analyser) -> None:
-        self._line, self._analyse = window.line, analyse
-        self._before = window.before[-_LINES:]
-        near = (*self._before, *window.after[:2])
-        self._others = {text.speaker for text in near if text.speaker} - {window.line.speaker}
+    It gives a number for each person, as the speaker of that line says it.
+    """
 
-    def earlier(self, tie: Tie) -> list[Earlier]:
-        """Nearest first."""
+    def __init__(self, window: Window, tie: Tie, analyse: Analyser) -> None:
+        self._line = line = window.line
+        self._sentence = tie.sentence
+        before = window.before[-_LINES:]
+        near = (*before, *window.after[:2])
+        self._others = {text.speaker for text in near if text.speaker} - {line.speaker}
 
         def sentences() -> Iterator[tuple[Sentence, Text, bool | None]]:
-            yield from ((s, self._line, True) for s in reversed(tie.sentences[: tie.number]))
-            for text in reversed(self._before):
-                known = text.speaker and self._line.speaker
-                same = text.speaker == self._line.speaker if known else None
-                yield from ((s, text, same) for s in reversed(self._analyse(text.source)))
+            yield from ((s, line, True) for s in reversed(tie.sentences[: tie.number]))
+            for text in reversed(before):
+                same = text.speaker == line.speaker if text.speaker and line.speaker else None
+                yield from ((s, text, same) for s in reversed(analyse(text.source)))
 
-        return [Earlier(*found, _FADING**distance) for distance, found in enumerate(sentences())]
+        # Nearest first.
+        self.earlier = [Earlier(*found, _FADING**n) for n, found in enumerate(sentences())]
 
     def persons(self, argument: Argument, same_speaker: bool | None = True) -> np.ndarray:
         """The name of someone who takes part stands for "you", or for "I"."""
         if self._names(argument, self._line.speaker):
             return one_hot("I")
-        if any(self._names(argument, speaker) for speaker in self._others):
+        if self.names_listener(argument):
             return one_hot("you")
         return heard_as(argument.referent, same_speaker)
 
     def names_listener(self, argument: Argument) -> bool:
-        return any(self._names(argument, speaker) for speaker in self._others)
+        return bool(self._others) and any(self._names(argument, other) for other in self._others)
 
-    def topic(self, earlier: Sequence[Earlier]) -> np.ndarray:
+    @cached_property
+    def topic(self) -> np.ndarray:
         """The last person who was a subject, in words or by the predicate's form."""
-        for found in earlier:
+        for found in self.earlier:
             for clause in reversed(found.sentence.clauses):
                 subject = clause.subject
                 if subject and (persons := self.persons(subject, found.same_speaker))[4] == 0:
                     return persons * found.weight
         return NOBODY
 
-    def thread(self, earlier: Sequence[Earlier]) -> np.ndarray:
+    @cached_property
+    def thread(self) -> np.ndarray:
         """Whom the talk has been about, followed from sentence to sentence.
 
         A subject in words takes the thread over. A person who is mentioned in passing takes half
         of it, and so does a predicate that suits only the speaker or the listener.
         """
         thread = NOBODY
-        for found in reversed(earlier):
+        for found in reversed(self.earlier):
             thread = thread * _LASTING
             same, main = found.same_speaker, found.sentence.clauses[-1]
             people = [a for a in found.sentence.arguments if a.referent != "it"]
@@ -86,24 +91,24 @@ class Discourse:
                 thread = (thread + heard_as(said, same)) / 2
         return thread
 
-    def absent(self, earlier: Sequence[Earlier]) -> np.ndarray:
+    @cached_property
+    def absent(self) -> np.ndarray:
         """How lately each third person was mentioned, in any part of a sentence."""
         lately = NOBODY
-        for found in earlier:
-            for argument in found.sentence.arguments:
-                if argument.case != "address":
-                    persons = self.persons(argument, found.same_speaker) * THIRD
-                    lately = np.maximum(lately, persons * found.weight)
+        for found in self.earlier:
+            for argument in _talked_about(found.sentence):
+                persons = self.persons(argument, found.same_speaker) * THIRD
+                lately = np.maximum(lately, persons * found.weight)
         return lately
 
-    def only_absent(self, tie: Tie, earlier: Sequence[Earlier]) -> np.ndarray:
+    @cached_property
+    def only_absent(self) -> np.ndarray:
         """The one absent person in the talk, if there is just one. Unknown gender counts half."""
         mentions = [
             (argument, persons, found.weight)
-            for found in (Earlier(tie.sentence, self._line, True, 1), *earlier)
-            for argument in found.sentence.arguments
-            if argument.case != "address"
-            and (persons := self.persons(argument, found.same_speaker) * HE_SHE).any()
+            for found in (Earlier(self._sentence, self._line, True, 1), *self.earlier)
+            for argument in _talked_about(found.sentence)
+            if (persons := self.persons(argument, found.same_speaker) * HE_SHE).any()
         ]
         genders = {argument.referent for argument, _, _ in mentions}
         heads = {argument.head for argument, _, _ in mentions if not argument.is_pronoun}
@@ -112,22 +117,23 @@ class Discourse:
         _, persons, weight = mentions[0]
         return persons / persons.sum() * weight**0.25
 
-    def gender(self, earlier: Sequence[Earlier]) -> np.ndarray:
+    @cached_property
+    def gender(self) -> np.ndarray:
         """The last one that a word states, such as "sister", in either language."""
-        for found in earlier:
-            told = [a.referent for a in found.sentence.arguments if a.case != "address"]
+        for found in self.earlier:
+            told = [argument.referent for argument in _talked_about(found.sentence)]
             told += [clause.states for clause in found.sentence.clauses]
             if found.line is not self._line:
                 told += stated_genders(found.line.translation)
-            if (genders := one_hot(*{t for t in told if t}) * HE_SHE).any():
-                return genders / genders.sum() * found.weight**0.5
+            if genders := [gender for gender in ("he", "she") if gender in told]:
+                return one_hot(*genders) / len(genders) * found.weight**0.5
         return NOBODY
 
-    def echo(self, tie: Tie, earlier: Sequence[Earlier]) -> float:
+    def echo(self, tie: Tie) -> float:
         """From 0 to 1: how much of the clause repeats another speaker's words."""
         lemmas = {word.lemma for word in tie.clause.words if word.is_specific}
         shares = [0.0]
-        for found in earlier:
+        for found in self.earlier:
             if found.same_speaker is False:
                 said = {word.lemma for clause in found.sentence.clauses for word in clause.words}
                 share = min(1.0, 2 * len(lemmas & said) / (len(lemmas) + 1))
@@ -139,6 +145,11 @@ class Discourse:
         if not speaker or argument.is_pronoun or not argument.head:
             return False
         return argument.head == speaker or (argument.is_name and argument.head in speaker)
+
+
+def _talked_about(sentence: Sentence) -> list[Argument]:
+    """Those who may be absent people."""
+    return [a for a in sentence.arguments if a.referent not in _NOT_ABSENT and a.case != "address"]
 
 
 def heard_as(referent: Referent, same_speaker: bool | None) -> np.ndarray:

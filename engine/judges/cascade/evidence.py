@@ -8,6 +8,7 @@ hold "classifier" or "second".
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -88,12 +89,13 @@ class SlotEvidence:
     def rows(self, window: Window, scores: Scores) -> list[Row]:
         """One for each slot."""
         line, around = window.line, Surroundings(window, self._facts)
-        discourse = Discourse(window, self._analyse)
+        by_sentence = {tie.number: tie for tie in scores.ties}
+        discourses = {n: Discourse(window, tie, self._analyse) for n, tie in by_sentence.items()}
         protagonist = protagonist_of(window.opening, self._analyse)
         lost_quotes = unsure_of_quotes(line)
         rows = []
         for index, (slot, tie) in enumerate(zip(line.slots, scores.ties, strict=True)):
-            kin = same_referent(line, slot)
+            kin, discourse = same_referent(line, slot), discourses[tie.number]
             aloud = slot.quoted or lost_quotes or tie.clause.quoted
             place = _Place(
                 line,
@@ -106,7 +108,7 @@ class SlotEvidence:
                 free=not tie.subject or tie.subject.referent == "it",
                 aloud=aloud,
                 written=0 if aloud or tie.sentence.spoken else around.written,
-                earlier=discourse.earlier(tie),
+                earlier=discourse.earlier,
             )
             rows.append(
                 _classifiers(place, scores)
@@ -127,12 +129,12 @@ def _classifiers(place: _Place, scores: Scores) -> Row:
     lead = read - own @ read
     row = {
         "linear": cheap,
-        "linear_referent": linear[place.kin].mean(0),
+        "linear_referent": _mean(linear, place.kin),
         "keep_linear": own * cheap,
         "linear_written": cheap * written,
         "flip_linear": flip * cheap,
         "classifier": read,
-        "classifier_referent": first[place.kin].mean(0),
+        "classifier_referent": _mean(first, place.kin),
         "classifier_sentences": read * (len(place.tie.sentences) > 1),
         "classifier_free": read * place.free,
         "classifier_length": read * place.length,
@@ -147,7 +149,7 @@ def _classifiers(place: _Place, scores: Scores) -> Row:
     }
     if scores.second is not None:
         second = np.maximum(scores.second, _FLOOR)
-        row |= {"second": second[place.index], "second_referent": second[place.kin].mean(0)}
+        row |= {"second": second[place.index], "second_referent": _mean(second, place.kin)}
     return row
 
 
@@ -205,11 +207,13 @@ def _conversation(place: _Place, discourse: Discourse, window: Window) -> Row:
     new_line = last is not None and last.line is not place.line
     answers = bool(free and last and new_line and last.sentence.asks and not last.same_speaker)
     reacts = bool(free and last and new_line and last.same_speaker is False and not answers)
-    topic, thread = discourse.topic(earlier) * free, discourse.thread(earlier) * (free * spoken)
-    absent, gender = discourse.absent(earlier), discourse.gender(earlier) * spoken
+    topic = discourse.topic if free else NOBODY
+    gender = discourse.gender * spoken if spoken else NOBODY
+    unnamed = free * spoken
+    thread, absent = (discourse.thread * unnamed, discourse.absent) if unnamed else (NOBODY, NOBODY)
     third = thread * THIRD
     neutral = not (tie.clause.favours or tie.sentence.clauses[-1].favours)
-    echo = discourse.echo(tie, earlier) if free and not answers else 0
+    echo = discourse.echo(tie) if free and not answers else 0
     asked = [slot.person for slot in last.line.slots[-2:]] if last and answers else []
     return {
         "topic_speaker": topic * SPEAKERS,
@@ -218,9 +222,9 @@ def _conversation(place: _Place, discourse: Discourse, window: Window) -> Row:
         "thread_speaker": thread * SPEAKERS,
         "thread_neutral": third * neutral,
         "asked": one_hot(*asked)[_OTHER_SPEAKER],
-        "absent": absent * (free * spoken),
-        "only_absent": discourse.only_absent(tie, earlier) * (free * spoken * place.is_subject),
-        "nobody_absent": HE_SHE * (spoken * free * (absent @ HE_SHE == 0)),
+        "absent": absent * unnamed,
+        "only_absent": discourse.only_absent * unnamed if unnamed and place.is_subject else NOBODY,
+        "nobody_absent": HE_SHE * (unnamed * (absent @ HE_SHE == 0)),
         "recent_gender": gender,
         "flip_recent_gender": place.flip * gender,
         "echo_other": _YOU_NOT_I * echo,
@@ -310,9 +314,19 @@ def _translation(place: _Place) -> Row:
         "speaker_to_he_she": HE_SHE * (own @ SPEAKERS),
         "keep_tied": own * tie.strength,
         "keep_free_translation": own * (tie.likeness < 0.15),
-        **{f"keep_{name}": own * group for name, group in GROUPS.items()},
-        **{f"to_{name}": other * group for name, group in GROUPS.items()},
+        **_exchanges(slot.person),
     }
+
+
+@cache
+def _exchanges(person: str) -> Row:
+    own = one_hot(person)
+    keep = {f"keep_{name}": own * group for name, group in GROUPS.items()}
+    return keep | {f"to_{name}": (1 - own) * group for name, group in GROUPS.items()}
+
+
+def _mean(rows: np.ndarray, indices: Sequence[int]) -> np.ndarray:
+    return rows[indices[0]] if len(indices) == 1 else rows[list(indices)].mean(0)
 
 
 def _gender_lead(scores: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """What the lines in view show as a whole: the kind of text, and the persons that it uses."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 
 import numpy as np
 
@@ -58,7 +58,7 @@ class Surroundings:
     """
 
     def __init__(self, window: Window, facts: LineFacts) -> None:
-        self._window, self._facts = window, facts
+        self.nearby = cache(partial(_nearby, window, facts))
         neighbours = (*window.before, *window.after)
         self.in_view = facts.total(window.in_view)
         self.unquoted = facts.total(neighbours)[UNQUOTED]
@@ -69,11 +69,12 @@ class Surroundings:
         speakers = (self.unquoted @ SPEAKERS + 0.5) / (len(neighbours) + 2)
         self.narrated = max(0.0, 1 - 4 * speakers) * one_voice
 
-    def nearby(self, quoted: bool) -> tuple[np.ndarray, np.ndarray]:
-        """The persons in this speaker's lines, and in other speakers'. Nearer lines count more."""
-        window, counts = self._window, np.zeros((2, len(PERSONS)))
-        for side in (window.before[::-1], window.after):
-            for distance, text in enumerate(side[:_STYLE_LINES]):
-                row = self._facts.counts(text)[QUOTED if quoted else UNQUOTED]
-                counts[int(text.speaker != window.line.speaker)] += row * _FADING**distance
-        return counts[0], counts[1]
+
+def _nearby(window: Window, facts: LineFacts, quoted: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The persons in this speaker's lines, and in other speakers'. Nearer lines count more."""
+    counts = np.zeros((2, len(PERSONS)))
+    for side in (window.before[::-1], window.after):
+        for distance, text in enumerate(side[:_STYLE_LINES]):
+            row = facts.counts(text)[QUOTED if quoted else UNQUOTED]
+            counts[int(text.speaker != window.line.speaker)] += row * _FADING**distance
+    return counts[0], counts[1]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 from zlib import crc32
 
@@ -64,6 +65,7 @@ class Tie:
         return own if own and (own.referent != "it" or not topics) else next(reversed(topics), None)
 
 
+@lru_cache(maxsize=1 << 14)
 def stem(token: str) -> str | None:
     """None for a token that says nothing of which clause it translates."""
     if not token[0].isalnum() or token in _LIGHT:

@@ -1,6 +1,7 @@
 """The two linear models: the person of a slot, and the gender of a document's subject."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +33,7 @@ class LinearClassifier:
         self._weights = weights = load_file(folder / WEIGHTS)
         self.analyse = analyser_for(language)
         self._dictionary = Dictionary.stored_in(weights)
+        self._of_opening = lru_cache(maxsize=256)(self._she_over_he)
 
     def score(self, windows: Sequence[Window]) -> list[np.ndarray | None]:
         return [self.log_probabilities(window, self.ties(window.line)) for window in windows]
@@ -56,6 +58,9 @@ class LinearClassifier:
 
     def she_over_he(self, window: Window) -> float:
         """Log odds that the document is about a woman, were both equally likely beforehand."""
-        at, values = opening_features(window.opening)
+        return self._of_opening(window.opening)
+
+    def _she_over_he(self, opening: Sequence[Text]) -> float:
+        at, values = opening_features(opening)
         logits = values @ self._weights["opening"][at] + self._weights["opening_bias"]
         return float(logits[1] - logits[0]) / 2
