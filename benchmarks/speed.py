@@ -2,7 +2,7 @@
 
 Every contender is a command of its own, with all cores, so the machine should be quiet. A pack's
 start-up is the time of the same command on a few lines that need every model, and is taken off its
-time for the rate. The baseline is slow, so it gets only every third document.
+time for the rate. The baseline is slow, so it gets only every sixth document.
 """
 
 import argparse
@@ -36,8 +36,10 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that holds ja-en")
     parser.add_argument("--sets", nargs="+", default=["news", "chat"], help="of ja-en/keyed")
     parser.add_argument("--models", nargs="+", default=["default", "fast"])
-    parser.add_argument("--copies", type=int, default=4, help="of the text, for a longer run")
+    parser.add_argument("--copies", type=int, default=2, help="of the text, for a longer run")
     args = parser.parse_args()
+    if "OMP_NUM_THREADS" in os.environ:
+        parser.error("OMP_NUM_THREADS would hold the baseline back. Unset it.")
     docs = [d for name in args.sets for d in documents(args.data / f"ja-en/keyed/{name}.parquet")]
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
@@ -69,7 +71,7 @@ def start_up(scratch: Path) -> None:
 
 
 def rates(models: list[str], docs: list[Document], copies: int, scratch: Path) -> None:
-    sample = write(docs[::3], scratch / "sample.parquet")
+    sample = write(docs[::6], scratch / "sample.parquet")
     command = [sys.executable, HERE / "baseline.py", sample, scratch / "baseline.parquet"]
     baseline = pq.read_metadata(sample).num_rows / float(subprocess.check_output(command))
     print("\n| | Lines a second | Times | Start-up | Encoded | One core, without the encoder |")

@@ -5,7 +5,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-_WORKER_BYTES = 5 * 2**29
+# With room for the encoders' weights, which the workers share.
+_WORKER_BYTES = 5 * 2**28
 # A container's limit, under either version of control groups.
 _MEMORY_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +13,7 @@ from tokenizers import Tokenizer
 from ....schemas.digests import digest
 from ....schemas.errors import ModelError
 from ...packs.cache import prepared
+from ...packs.pack import file_digest
 
 _FILE, _IDS = "tokenizer.json", "ids.npy"
 # Two letters in a row of a script that is neither Latin, nor Japanese, nor Chinese.
@@ -39,10 +40,8 @@ class PrunedTokenizer:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         with _reading(folder):
-            stored = (path := (folder / _FILE).resolve()).stat()
-        key = digest(str(path), stored.st_size, stored.st_mtime_ns, _OTHER_SCRIPT.pattern)
-        pruned = prepared("tokenizers", key[:16], self._write)
-        self._pruned, self._ids = load_tokenizer(pruned), np.load(pruned / _IDS)
+            key = digest(file_digest(folder / _FILE), _OTHER_SCRIPT.pattern)
+        self._pruned, self._ids = _load_pruned(prepared("tokenizers", key[:16], self._write))
 
     def ids(self, text: str) -> list[int]:
         normalizer = self._pruned.normalizer
@@ -73,6 +72,12 @@ class PrunedTokenizer:
         ids = load_tokenizer(output).get_vocab()
         words = sorted(ids, key=ids.__getitem__)
         np.save(output / _IDS, np.array([whole.token_to_id(word) for word in words]))
+
+
+@lru_cache(maxsize=2)
+def _load_pruned(folder: Path) -> tuple[Tokenizer, np.ndarray]:
+    """Encoders of one family, such as XLM-R base and large, then share a copy."""
+    return load_tokenizer(folder), np.load(folder / _IDS)
 
 
 @contextmanager
