@@ -31,7 +31,7 @@ from pronoun_repair.engine.judges.classifiers.backbone import Backbone
 from pronoun_repair.engine.judges.classifiers.masked_word import ADAPTER, CHANNEL_STATS
 from pronoun_repair.engine.judges.classifiers.onnx_predictor import OnnxPredictor
 from pronoun_repair.engine.judges.classifiers.predictor import Predictor
-from pronoun_repair.engine.judges.classifiers.prompts import Prompt, Prompter
+from pronoun_repair.engine.judges.classifiers.prompts import MAX_TOKENS, Prompt, Prompter
 from pronoun_repair.engine.judges.windows import cut_windows
 from pronoun_repair.engine.packs.encoders import ensure_encoder
 from pronoun_repair.engine.packs.pack import Pack
@@ -98,23 +98,25 @@ def with_ctranslate2(encoder: Path) -> Runtime:
 
 def with_openvino(encoder: Path) -> Runtime:
     plain = AutoModel.from_pretrained(encoder, add_pooling_layer=False)
-    graph = openvino.convert_model(plain, example_input=torch.ones(1, 8, dtype=torch.int64))
+    length = {1: torch.export.Dim("length", min=2, max=MAX_TOKENS)}
+    example = torch.ones(1, 8, dtype=torch.int64)
+    graph = openvino.convert_model(torch.export.export(plain, (example,), dynamic_shapes=[length]))
     options = {"INFERENCE_NUM_THREADS": 1, "DYNAMIC_QUANTIZATION_GROUP_SIZE": 128}
     model = openvino.compile_model(nncf.compress_weights(graph), "CPU", options)
     return lambda prompts: [model(np.array([p.ids]))[0][0, p.masks] for p in prompts]
 
 
 def measured(runtime: Runtime, layers: int, prompts: Sequence[Prompt]) -> list[str]:
-    """The better of single windows and batches of like length."""
+    """The best of two passes with single windows, and two with batches of like length."""
     runtime(prompts[:BATCH])
     results, seconds = [], []
-    for size in (1, BATCH):
+    for size in (1, BATCH) * 2:
         start = time.perf_counter()
         batches = (prompts[at : at + size] for at in range(0, len(prompts), size))
         results.append(np.concatenate([rows for batch in batches for rows in runtime(batch)]))
         seconds.append(time.perf_counter() - start)
     rate = sum(len(prompt.ids) for prompt in prompts) / min(seconds)
-    independent = "Yes" if np.array_equal(*results) else "No"
+    independent = "Yes" if np.array_equal(*results[:2]) else "No"
     return [f"{rate:,.0f}", f"{rate * layers * LAYER_OPERATIONS / 1e9:.0f}", independent]
 
 
