@@ -24,7 +24,7 @@ from pronoun_repair.engine.packs.encoders import ensure_encoder
 from pronoun_repair.evaluation.classification import Classification
 from pronoun_repair.schemas.pack import MANIFEST, Encoder
 from pronoun_repair.wmt16.cases import Case, find_cases
-from pronoun_repair.wmt16.gap_encoder import GapEncoder, GapPrompter, measure_spreads
+from pronoun_repair.wmt16.gap_encoder import GapEncoder, GapPrompter, measure_channels
 from pronoun_repair.wmt16.gap_lm import GapLm
 from pronoun_repair.wmt16.manifest import TaskManifest
 from pronoun_repair.wmt16.predictor import Predictor, filler_classes
@@ -175,7 +175,7 @@ def cached_encoder(
     @cache
     def encoder() -> GapEncoder:
         sample = [training[n] for n in encoder_sample(len(training), 24)]
-        return GapEncoder(folder, fillers, measure_spreads(folder, sample))
+        return GapEncoder(folder, fillers, measure_channels(folder, sample))
 
     def encode(cases: Sequence[Case]) -> list[np.ndarray]:
         keys = [repr(prompter.prompt(case)) for case in cases]

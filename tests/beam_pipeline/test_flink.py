@@ -15,6 +15,8 @@ from support.corpus import documents
 from support.launcher import launched, needs_java
 from support.runs import Run, biography, run_command, wait_until, write
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def inputs(tmp_path_factory):

@@ -10,6 +10,8 @@ from pronoun_repair.cli.commands import train_lm
 from pronoun_repair.engine.editing.lm_file import load_lm
 from pronoun_repair.schemas.errors import InputError
 
+from support.optional import needs_kenlm
+
 
 def train(command):
     parser = argparse.ArgumentParser()
@@ -32,6 +34,7 @@ def texts(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("suffix", ["", ".gz", ".bz2", ".xz"])
+@needs_kenlm
 def test_reads_files_folders_and_globs_once_each(capsys, suffix):
     assert train(f"corpus corpus/a.parquet *.en --output new/lm.arpa{suffix}") == 0
     assert "9 tokens in 3 lines" in capsys.readouterr().out

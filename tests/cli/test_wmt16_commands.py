@@ -15,6 +15,9 @@ from pronoun_repair.wmt16.score import score_files
 from pronoun_repair.wmt16.task_file import read_task_file, write_task_file
 
 from support.german import write_german
+from support.optional import needs_kenlm
+
+pytestmark = [pytest.mark.slow, needs_kenlm]
 
 
 def wmt16(*arguments):

@@ -20,6 +20,7 @@ from pronoun_repair.training.sgd import class_weights
 
 from support.corpus import REFERENCES, SOURCES, TRANSLATIONS, documents
 from support.encoders import tiny_bert
+from support.optional import needs_kenlm
 
 JAPANESE = source_pronouns(options_for("linear", source_language="ja"))
 
@@ -52,6 +53,7 @@ def test_a_masked_word_pack_resumes_to_the_same_weights_and_repairs(tiny_corpus,
     assert [line.repaired for line in lines] == REFERENCES
 
 
+@needs_kenlm
 def test_pryzants_classifier_overrides_the_translator_from_the_source(tiny_corpus, tmp_path):
     flags = ["--classifier", "sentence", "--encoder", tiny_bert(tmp_path / "bert")]
     quick = ["--left-context", "0", "--learning-rate", "5e-3", "--epochs", "10"]

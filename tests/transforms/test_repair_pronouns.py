@@ -22,6 +22,7 @@ from pronoun_repair.transforms.gpu import GPU_UNITS, shared_host
 from pronoun_repair.transforms.stages import RepairExcerpts
 
 from support.corpus import REFERENCES, SOURCES, TRANSLATIONS, documents
+from support.optional import needs_kenlm
 
 ROW = {"doc_id": 1, "seq": 0, "source": "あ", "translation": "Ah."}
 
@@ -150,6 +151,7 @@ def test_a_gpu_gets_several_units_at_once(tiny_pack, monkeypatch, device, has_gp
     assert batches == sizes
 
 
+@needs_kenlm
 def test_it_reads_paths_and_ids_as_run_does(tiny_pack, tiny_corpus, tmp_path):
     cast = tmp_path / "cast.toml"
     cast.write_text('[[people]]\nen = "Haruko Morita"\npronouns = "she"\ndoc_id = 1\n')

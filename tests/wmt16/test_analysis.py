@@ -15,6 +15,8 @@ from pronoun_repair.wmt16.training.build import build_lines
 from pronoun_repair.wmt16.training.parallel import AlignedLine
 from pronoun_repair.wmt16.training.target_lm import build_target_lm, held_out_scores
 
+from support.optional import needs_kenlm
+
 
 def built(direction, german, english, links=None, doc_id="a"):
     """Word for word, unless `links` says otherwise."""
@@ -102,6 +104,7 @@ def gapped(target, *classes):
     return TaskLine(classes, classes, ("it",), tuple(target.split()), ())
 
 
+@needs_kenlm
 def test_the_language_model_fills_neighbouring_gaps(tmp_path):
     target = "REPLACE_0 sagen|VERB REPLACE_0 regnen|VERB"
     lines = [gapped(target, "er", "es"), gapped("REPLACE_0 tanzen|VERB", "sie")]
@@ -111,6 +114,7 @@ def test_the_language_model_fills_neighbouring_gaps(tmp_path):
     assert np.exp(scores).sum(1) == pytest.approx(1)
 
 
+@needs_kenlm
 def test_a_training_line_is_scored_by_a_model_that_has_not_read_it():
     lines = [gapped("REPLACE_0 tanzen", "sie")] * 20 + [gapped("ganz REPLACE_0 eigen", "er")]
     assert held_out_scores(lines, ["er", "sie"])[-1].argmax() == 1
