@@ -60,8 +60,11 @@ def stream(options: StreamOptions, own_flags: Sequence[str]) -> str:
         if on_local_flink:
             flags += stack.enter_context(checkpoint_flags(str(options.state), str(options.input)))
             flags.append(f"--runner={LOCAL_FLINK}")
-            runner = Runner(flags, None, False, own_flags, is_stream=True)
             options = _with_checked_topics(options)
+        if on_local_flink or "Flink" in runner.name:
+            # Otherwise a checkpoint holds a bundle's rows back, and the watermark overtakes them.
+            flags.append("--finish_bundle_before_checkpointing")
+            runner = Runner(flags, None, options.submit_only, own_flags, is_stream=True)
 
         def build(pipeline: beam.Pipeline) -> None:
             with ExitStack() as services:

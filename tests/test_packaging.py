@@ -3,7 +3,11 @@ import subprocess
 import sys
 import zipfile
 
+import pytest
+
 from support import LAYERS, ROOT
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_wheel_holds_every_module_and_pack(tmp_path):

@@ -14,6 +14,8 @@ from pronoun_repair.schemas.records import MAX_LINE_CHARS
 from support.corpus import REFERENCES, SOURCES, TRANSLATIONS, documents
 from support.runs import biography, run_command, write
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def run(capsys, tmp_path, tiny_pack):

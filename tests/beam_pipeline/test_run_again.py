@@ -22,6 +22,8 @@ from support import ROOT
 from support.corpus import REFERENCES
 from support.runs import biography, long_document, run_command, wait_until, write
 
+pytestmark = pytest.mark.slow
+
 MAIN = "import sys; from pronoun_repair.beam_pipeline.cli import main; sys.exit(main())"
 
 

@@ -13,6 +13,8 @@ from support.chat_server import ChatServer, Reply, batch_results, completion, sw
 from support.corpus import REFERENCES
 from support.runs import biography, run_command, write
 
+pytestmark = pytest.mark.slow
+
 SECRET = "sk-not-a-real-key"
 JUDGE = ("--judge", "scripted")
 
@@ -87,7 +89,6 @@ def test_nothing_is_paid_for_twice(run, server, tmp_path):
     assert result.stats["judge_all_runs"]["requests"] == asked + 1
 
 
-@pytest.mark.slow
 def test_several_workers_ask_each_request_once(run, server, tmp_path):
     write(tmp_path / "in/a.parquet", story(1500))
     run(*JUDGE, "--judge-requests", "requests.jsonl")
@@ -207,7 +208,6 @@ def test_a_pack_skips_a_stray_document_in_another_language(run, tmp_path, tiny_p
     assert run("--model", tiny_pack).column("skip_reason")[99:] == [None, *["other_language"] * 3]
 
 
-@pytest.mark.slow
 def test_a_judged_run_imports_no_torch(run, server):
     arguments = ["run", "in", "--output", "out", "--workers", "1", *server.flags]
     script = (

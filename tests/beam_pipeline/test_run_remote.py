@@ -14,6 +14,8 @@ from pronoun_repair.transforms import engine_spec
 from support.corpus import REFERENCES
 from support.runs import biography, run_command, write
 
+pytestmark = pytest.mark.slow
+
 REMOTE = ["--runner=PortableRunner", "--job_endpoint=embed", "--environment_type=LOOPBACK"]
 HOLDING = [f"--runner={__name__}.HoldingRunner"]
 HELD = []

@@ -31,7 +31,10 @@ from support.runs import biography, long_document, run_command, wait_until, writ
 from support.store_contract import StoreContract
 
 boto3 = pytest.importorskip("boto3")
-pytestmark = pytest.mark.skipif(not shutil.which("weed"), reason="needs SeaweedFS's weed on PATH")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not shutil.which("weed"), reason="needs SeaweedFS's weed on PATH"),
+]
 
 KEY, SECRET = "test-key", "test-secret"
 

@@ -15,6 +15,8 @@ from pronoun_repair.transforms.engine_spec import EngineSpec
 from support.corpus import REFERENCES, SOURCES, TRANSLATIONS
 from support.runs import biography, run_command, write
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def watching(capsys, tmp_path, tiny_pack, monkeypatch):

@@ -27,6 +27,8 @@ from support import ROOT
 from support.outside import output_of, python_with, stand_in
 from support.runs import Run, biography, write
 
+pytestmark = pytest.mark.slow
+
 DEPLOY = ROOT / "deploy"
 COMMAND = Path(sys.executable).with_name("pronoun-repair")
 DOCKERFILE = (DEPLOY / "Dockerfile").read_text().replace("\\\n", "")
@@ -195,7 +197,6 @@ def test_the_template_takes_a_judge_and_stores_no_key(here, outside, tmp_path, m
     assert "sk-only" not in json.dumps(job)
 
 
-@pytest.mark.slow
 def test_googles_services_on_loopback():
     checks = sorted((ROOT / "tests/google").glob("*_checks.py"))
     output_of([python_with("gcp"), "-m", "pytest", "-q", "-p", "no:cacheprovider", *checks])

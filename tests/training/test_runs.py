@@ -13,6 +13,8 @@ from pronoun_repair.training.runs import labels_of
 from support.chat_server import ChatServer, swapping
 from support.runs import run_command, write
 
+pytestmark = pytest.mark.slow
+
 LINE = "I lost my key, and you laughed."
 KEPT = {0: ("I",), 7: ("I",), 19: ("you",)}
 CHANGED = {0: ("she",), 7: ("she",)}

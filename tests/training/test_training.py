@@ -22,6 +22,8 @@ from support.corpus import REFERENCES, SOURCES, TRANSLATIONS, documents
 from support.encoders import tiny_bert
 from support.optional import needs_kenlm
 
+pytestmark = pytest.mark.slow
+
 JAPANESE = source_pronouns(options_for("linear", source_language="ja"))
 
 

@@ -83,6 +83,7 @@ def test_a_bad_row_is_named(tiny_pack, row, words):
         _ = pipeline | beam.Create([row]) | RepairPronouns(tiny_pack)
 
 
+@pytest.mark.slow
 def test_on_a_gpu_processes_share_one_copy_of_each_encoder(monkeypatch):
     """The processor stands in for the GPU."""
     tag, calls, score = uuid.uuid4().hex, [], OnnxPredictor.score

@@ -26,6 +26,7 @@ class CheckpointOptions(PipelineOptions):
         parser.add_argument("--checkpointing_interval", type=int, help="in milliseconds")
         parser.add_argument("--savepoint_path", help="a savepoint or checkpoint to start from")
         parser.add_argument("--max_bundle_time_millis", type=int)
+        parser.add_argument("--finish_bundle_before_checkpointing", action="store_true")
         parser.add_argument("--local_checkpoint_folder", help="for the cluster on this machine")
 
 

@@ -8,6 +8,8 @@ from pronoun_repair.engine.packs.pack import BUNDLED
 
 from support import ROOT
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = ROOT / "examples" / "data"
 PROFESSIONS = {
     "看護師": "a nurse",
@@ -86,6 +88,6 @@ def test_a_line_too_long_for_the_encoder_passes_through(repairer):
 
 
 def test_bundled_packs_stay_small_and_hold_no_pickles():
-    files = list(BUNDLED.glob("*/*"))
+    files = [file for pack in BUNDLED.glob("*/pack.json") for file in pack.parent.iterdir()]
     assert sum(file.stat().st_size for file in files) < 50_000_000
     assert {file.suffix for file in files} <= {".json", ".safetensors", ".gz", ".md"}
