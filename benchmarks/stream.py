@@ -6,6 +6,7 @@ Documents of 100 lines arrive at a steady rate, four at a time. Delay is from a 
 in the input topic to that in the output. State is the size of Flink's checkpoints, and memory the
 RSS of the Python worker and of the task manager. Both are taken over the first documents, and over
 as many at the end of ten times that number. Then a backlog arrives at once, for the throughput.
+The first documents must take over 20 seconds: state rises until some expire and RocksDB compacts.
 
 The text and the default pack are those of scale.py, so this shows the pipeline's own cost.
 """
@@ -132,7 +133,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", help="a pack (default: a linear one, trained here)")
     parser.add_argument("--rate", type=float, default=200, help="lines a second")
-    parser.add_argument("--documents", type=int, default=24, help="at first: a multiple of 4")
+    parser.add_argument("--documents", type=int, default=48, help="at first: a multiple of 4")
     parser.add_argument("--backlog", type=int, default=160, help="documents: a multiple of 4")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, broker(folder := Path(scratch)) as kafka:

@@ -95,6 +95,9 @@ def test_no_row_is_lost_or_changed_by_a_killed_worker_and_a_restart(broker, tiny
     assert any(row["edits"] for row in rows)
     assert sum(record.key == b"backlog" for record in received) == 70
     assert [letter["message"] for letter in letters] == ["He left."]
+    # A checkpoint holds RocksDB's options. Without this one, each would be larger than the last.
+    stored = [path.read_bytes() for path in state.rglob("*") if path.is_file()]
+    assert any(b"max_manifest_file_size=16384\n" in content for content in stored)
 
 
 def test_a_topic_that_does_not_exist_is_refused(broker, tiny_pack, tmp_path, capsys):

@@ -65,6 +65,7 @@ class Cluster:
             "web.submit.enable": "false",
             # Scattered documents and a stream's lines are held in state, which this keeps on disk.
             "state.backend.type": "rocksdb",
+            "state.backend.rocksdb.options-factory": "SmallManifest",
             **self._recovery(),
             # After this, which is near the most allowed, no job waits for a new task manager.
             "resourcemanager.standalone.start-up-time": "200d",
