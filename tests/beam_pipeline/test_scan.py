@@ -18,6 +18,8 @@ from pronoun_repair.schemas.errors import InputError
 from support.corpus import REFERENCES, SOURCES, TRANSLATIONS
 from support.runs import biography, run_command, write
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def _in_a_new_folder(tmp_path, monkeypatch):

@@ -21,6 +21,8 @@ from support.memory_store import OBJECTS
 from support.reviews import decisions_text, page_data
 from support.runs import biography, run_command, write
 
+pytestmark = pytest.mark.slow
+
 # Out of order unless read as numbers, and also as they lie in the file.
 SEQS = ["1", "2", "10", "30", "20"]
 SHEET = (

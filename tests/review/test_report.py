@@ -29,6 +29,8 @@ from support.reviews import (
 )
 from support.runs import Run, biography, run_command, write
 
+pytestmark = pytest.mark.slow
+
 HE, SHE = ["He learned painting from", "his mother."], ["She learned painting from", "her mother."]
 
 

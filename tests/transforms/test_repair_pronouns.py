@@ -24,6 +24,8 @@ from pronoun_repair.transforms.stages import RepairExcerpts
 from support.corpus import REFERENCES, SOURCES, TRANSLATIONS, documents
 from support.optional import needs_kenlm
 
+pytestmark = pytest.mark.slow
+
 ROW = {"doc_id": 1, "seq": 0, "source": "あ", "translation": "Ah."}
 
 

@@ -22,6 +22,8 @@ from support.chat_server import ChatServer
 from support.corpus import REFERENCES, SOURCES, TRANSLATIONS
 from support.streams import batch_result, episode, in_order
 
+pytestmark = pytest.mark.slow
+
 LIFE = [
     {"doc_id": "a", "seq": seq, "source": source, "translation": translation}
     for seq, (source, translation) in enumerate(zip(SOURCES, TRANSLATIONS, strict=True))
