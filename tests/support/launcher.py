@@ -28,7 +28,6 @@ class Launcher:
         self.folder, self.scratch, self._log = folder, folder / "t mp", folder / "log"
         self.scratch.mkdir(exist_ok=True)
         self.started, self.addresses = {}, set()
-        self._looks = 0
         # A proxy that refuses everything, and must not be used.
         self.proxy = socket.socket()
         self.proxy.bind(("127.0.0.1", 0))
@@ -55,14 +54,13 @@ class Launcher:
         return found
 
     def look(self):
-        self._looks += 1
         with suppress(psutil.Error):
             for child in self.process.children(recursive=True):
                 self.started[child] = " ".join(child.cmdline()) or self.started.get(child, "")
-                # Listing sockets is slow, and servers listen for long.
-                if self._looks % 10 == 0:
-                    listening = [c for c in child.net_connections("tcp") if c.status == "LISTEN"]
-                    self.addresses |= {connection.laddr.ip for connection in listening}
+        # One listing for all of them costs far less than one for each.
+        pids = {process.pid for process in self.alive()}
+        listening = [c for c in psutil.net_connections("tcp") if c.status == "LISTEN"]
+        self.addresses |= {c.laddr.ip for c in listening if c.pid in pids}
 
     def wait_for(self, condition):
         deadline = time.monotonic() + _PATIENCE

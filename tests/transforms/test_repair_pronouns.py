@@ -21,6 +21,7 @@ from pronoun_repair.transforms.engine_spec import EngineSpec
 from pronoun_repair.transforms.gpu import GPU_UNITS, shared_host
 from pronoun_repair.transforms.stages import RepairExcerpts
 
+from support import drama
 from support.corpus import REFERENCES, SOURCES, TRANSLATIONS, documents
 from support.optional import needs_kenlm
 
@@ -85,31 +86,32 @@ def test_a_bad_row_is_named(tiny_pack, row, words):
         _ = pipeline | beam.Create([row]) | RepairPronouns(tiny_pack)
 
 
-@pytest.mark.slow
 def test_on_a_gpu_processes_share_one_copy_of_each_encoder(monkeypatch):
     """The processor stands in for the GPU."""
     tag, calls, score = uuid.uuid4().hex, [], OnnxPredictor.score
     monkeypatch.setattr(OnnxPredictor, "score", lambda p, some: calls.append(p) or score(p, some))
     lines = list(map(Line, SOURCES, TRANSLATIONS))
+    # Only speech reaches the second encoder.
+    speech = [Line(row["source"], row["translation"]) for row in drama.ROWS[:10]]
+    excerpts = [Excerpt(some, opening=some[:6]) for some in (lines, speech)]
     engine = Engine(Settings(device="cpu"), None, shared_host(tag))
-    [ours] = engine.repair([Excerpt(lines, opening=lines)])
+    ours, _ = engine.repair(excerpts)
     other = f"""
 import sys
 from pronoun_repair.engine.stages import Engine
 from pronoun_repair.schemas.records import Excerpt, Line
 from pronoun_repair.schemas.settings import Settings
 from pronoun_repair.transforms.gpu import shared_host
-engine, lines = Engine(Settings(device="cpu"), None, shared_host({tag!r})), {lines!a}
-[scored] = engine.judge.judge([Excerpt(lines, opening=lines)])
+engine = Engine(Settings(device="cpu"), None, shared_host({tag!r}))
+scored, _ = engine.judge.judge({excerpts!a})
 assert "pronoun_repair.engine.judges.classifiers.onnx_predictor" not in sys.modules
 print(scored.verdicts[1][0].probabilities["she"])
 """
     confidence = float(subprocess.check_output([sys.executable, "-c", other]))
     assert confidence == pytest.approx(ours[1].edits[0].confidence)
-    assert (len(calls), len(set(calls))) == (2, 1)
+    assert (len(calls), len(set(calls))) == (4, 2)
 
 
-@pytest.mark.slow
 def test_a_sibling_loads_the_encoder_itself_once_its_host_has_died():
     class Scorer:
         def score(self, items):
