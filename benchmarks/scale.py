@@ -38,7 +38,12 @@ from pronoun_repair.training.options import options_for
 
 DOCUMENT_LINES = 400
 MOST_IDLE_SECONDS = 10
-COMMAND = "import sys; from pronoun_repair.beam_pipeline.cli import main; sys.exit(main())"
+COMMAND = """
+import atexit, sys
+atexit.register(lambda: print("imported:", *sys.modules, file=sys.stderr))
+from pronoun_repair.beam_pipeline.cli import main
+sys.exit(main())
+"""
 # Whatever loads a model imports one of these first.
 MODEL_MODULES = {"torch", "spacy"}
 TIMES = {"started", "seconds", "lines_this_run", "lines_per_second"}
@@ -106,7 +111,7 @@ class Bench:
         return max(round(number * self.options.scale), 1)
 
     def run(self, data: Path, output: Path, kill_after: float | None = None) -> Run:
-        command = [sys.executable, "-X", "importtime", "-c", COMMAND, "run", data]
+        command = [sys.executable, "-c", COMMAND, "run", data]
         command += ["--output", output, "--model", self.pack]
         before, start, peak = os.times(), time.monotonic(), 0
         with tempfile.TemporaryFile("w+") as log:
@@ -131,7 +136,7 @@ class Bench:
         data = write_corpus(self.work / name, lines, files, document_lines)
         run = self.run(data, self.output(name))
         if run.status:
-            sys.exit("\n".join(text for text in run.log.split("\n") if "import time" not in text))
+            sys.exit(run.log.partition("imported:")[0])
         stats = counts(self.output(name))
         good = (
             same_rows(data, self.output(name))
@@ -147,7 +152,7 @@ class Bench:
 
     def idle(self, name: str) -> Check:
         run = self.run(self.work / name, self.output(name))
-        imported = {text.rpartition("|")[2].strip() for text in run.log.split("\n")}
+        imported = set(run.log.rpartition("imported:")[2].split())
         stats = json.loads((self.output(name) / "_stats.json").read_text())
         is_idle = not run.status and not stats["lines_this_run"] and not imported & MODEL_MODULES
         return (
