@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import torch
 import transformers
-from huggingface_hub import snapshot_download
+from huggingface_hub import hf_hub_download
 
 from pronoun_repair.engine.judges.classifiers.backbone import Backbone
 from pronoun_repair.engine.judges.classifiers.masked_word import ADAPTER
@@ -53,7 +53,7 @@ def main() -> None:
                 forms = [[10 + person] for person in range(7)]
             else:
                 files = ["config.json", "tokenizer.json", "model.safetensors"]
-                folder = Path(snapshot_download(name, allow_patterns=files))
+                folder = Path([hf_hub_download(name, file) for file in files][-1]).parent
                 forms = Prompter(folder).form_ids()
             adapter = None if number else ROOT / "engine/packs/default" / ADAPTER
             usual, exact = (

@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
 import gguf
-from huggingface_hub import snapshot_download
+from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 
 from support.runs import wait_until
@@ -16,11 +16,15 @@ from support.runs import wait_until
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
+def fetched(name):
+    """By name, since a mirror of the hub may not list a model's files."""
+    return Path(hf_hub_download(MODEL, name))
+
+
 def write_gguf(path):
     """The model is published only as safetensors, and conda-forge's llama.cpp has no converter."""
     names = ["config.json", "tokenizer.json", "tokenizer_config.json"]
-    folder = Path(snapshot_download(MODEL, allow_patterns=[*names, "model.safetensors"]))
-    config, tokenizer, chat = (json.loads((folder / name).read_bytes()) for name in names)
+    config, tokenizer, chat = (json.loads(fetched(name).read_bytes()) for name in names)
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
 
     writer = gguf.GGUFWriter(path, "llama")
@@ -48,7 +52,7 @@ def write_gguf(path):
     writer.add_chat_template(chat["chat_template"])
 
     renamed = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    for name, tensor in load_file(folder / "model.safetensors").items():
+    for name, tensor in load_file(fetched("model.safetensors")).items():
         if count := heads.get(name.split(".")[-2]):
             # llama.cpp rotates neighbouring dimensions, where transformers rotates a head's halves.
             tensor = tensor.reshape(count, 2, -1, tensor.shape[1]).swapaxes(1, 2).flatten(0, 2)
