@@ -14,7 +14,10 @@ from pronoun_repair.engine.editing.editor import Editor
 from pronoun_repair.engine.excerpts import whole
 from pronoun_repair.engine.judges.cascade.cascade import Cascade
 from pronoun_repair.engine.judges.classifiers.batching import Scorer
-from pronoun_repair.engine.judges.classifiers.masked_word import MaskedWordClassifier
+from pronoun_repair.engine.judges.classifiers.masked_word import (
+    SECOND_CHANGES,
+    MaskedWordClassifier,
+)
 from pronoun_repair.engine.judges.classifiers.sentence import SentenceClassifier, overridden
 from pronoun_repair.engine.judges.windows import Window, cut_windows
 from pronoun_repair.engine.packs.pack import Pack, file_digest
@@ -89,7 +92,9 @@ class Model:
         cache.mkdir(parents=True, exist_ok=True)
         judge, weights = Cascade.load(pack), min(pack.weights.glob("*.safetensors"))
         self.first = Remembered(judge.classifier, cache, file_digest(weights))
-        second = judge.second and Remembered(judge.second, cache, f"{file_digest(weights)}-second")
+        changes = "".join(map(file_digest, pack.weights.glob(SECOND_CHANGES)))
+        name = f"{file_digest(weights)}-second{changes}"
+        second = judge.second and Remembered(judge.second, cache, name)
         self._judge = replace(judge, classifier=self.first, second=second)
         self._manifests = [pack.manifest] * FOLDS
 

@@ -63,12 +63,14 @@ class Gate(_Strict):
 
 
 class SecondOpinion(_Strict):
-    """A larger encoder, as it was pretrained, for a line where another person reaches `threshold`.
+    """A larger encoder, for a line where another person reaches `threshold`.
 
     `decision` weighs its scores with all the other evidence.
     """
 
     encoder: Encoder
+    fine_tuned: bool = False
+    """Then the pack holds changes to its weights, and it reads the context's source too."""
     left_context: int = Field(ge=0, le=MAX_CONTEXT_LINES)
     right_context: int = Field(ge=0, le=MAX_CONTEXT_LINES)
     threshold: float = Field(ge=0, le=1)

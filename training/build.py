@@ -3,7 +3,7 @@
 import hashlib
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from itertools import islice
 from pathlib import Path
@@ -12,7 +12,11 @@ from typing import Any
 from ..engine.judges.cascade.cascade import Cascade
 from ..engine.judges.classifiers.linear import WEIGHTS as LINEAR
 from ..engine.judges.classifiers.linear import LinearClassifier
-from ..engine.judges.classifiers.masked_word import CHANNEL_STATS, SECOND_CHANNEL_STATS
+from ..engine.judges.classifiers.masked_word import (
+    CHANNEL_STATS,
+    SECOND_CHANGES,
+    SECOND_CHANNEL_STATS,
+)
 from ..engine.languages import LANGUAGES, language_of
 from ..engine.languages.profile import read_pronouns
 from ..engine.packs.encoders import ensure_encoder
@@ -38,11 +42,11 @@ from .linear import train_linear
 from .options import Options
 from .runs import is_run, read_run
 
-# The second encoder reads fewer earlier lines than the first, and adds the later ones.
-_SECOND_CONTEXT = 2
+# The earlier and later lines that the second encoder reads: as pretrained, and fine-tuned.
+_SECOND_CONTEXT, _FINE_TUNED_CONTEXT = (2, 2), (6, 2)
 _LANGUAGE_SAMPLE = 500
 _FREE = """max_minutes min_confidence speech_caution gate_threshold second_encoder second_threshold
-    lm lm_threshold licence data_licences""".split()
+    second_corpus lm lm_threshold licence data_licences""".split()
 
 
 def build_pack(
@@ -55,21 +59,22 @@ def build_pack(
         raise InputError(f"The language model {options.lm} is not a file. Check the path.")
     base = open_base(options.base) if options.base else None
     pronouns = source_pronouns(options)
-    corpora, dev = ([*map(_read, paths)] for paths in (files, dev_files))
+    corpora, dev, second = ([*map(_read, p)] for p in (files, dev_files, options.second_corpus))
+    given = dict(
+        zip([*files, *options.second_corpus, *dev_files], corpora + second + dev, strict=True)
+    )
     data = [
         TrainingData(
             file=path.name,
             licence=options.data_licences.get(path.name, "unstated"),
             lines=sum(len(d.translations or d.references) for d in documents),
-            use="training" if number < len(files) else "calibration",
+            use="calibration" if path in dev_files else "training",
         )
-        for number, (path, documents) in enumerate(
-            zip([*files, *dev_files], corpora + dev, strict=True)
-        )
+        for path, documents in given.items()
     ]
     if base:
         data = [*base.manifest.data, *data]
-        _check_language(corpora + dev, [*files, *dev_files], base)
+        _check_language(given, base)
     if not dev and options.classifier != "sentence":
         corpora, dev = map(list, zip(*(hold_out(c, options.seed) for c in corpora), strict=True))
         if not any(dev):
@@ -90,6 +95,7 @@ def build_pack(
                 [*map(file_digest, [*files, *(base.folders if base else ())])],
             )
             run.mkdir(exist_ok=True)
+            _second_weights(second, options, base, run, folder)
             untrained = _untrained(options, data, folder)
             manifest = _train(corpora, dev, untrained, options, base, run, folder)
             (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", "utf-8")
@@ -108,10 +114,8 @@ def _read(path: Path) -> list[Document]:
     return read_run(path) if is_run(path) else read_documents(path)
 
 
-def _check_language(
-    corpora: Sequence[Sequence[Document]], paths: Sequence[Path], base: Pack
-) -> None:
-    for path, documents in zip(paths, corpora, strict=True):
+def _check_language(corpora: Mapping[Path, Sequence[Document]], base: Pack) -> None:
+    for path, documents in corpora.items():
         lines = (line for d in documents for line in d.translations or d.references)
         found = language_of(line.source for line in islice(lines, _LANGUAGE_SAMPLE))
         if found and found.code != base.manifest.source_language:
@@ -121,16 +125,43 @@ def _check_language(
             )
 
 
+def _second_weights(
+    corpora: Sequence[Sequence[Document]],
+    options: Options,
+    base: Pack | None,
+    run: Path,
+    folder: Path,
+) -> None:
+    """Copies those of a base with the same second encoder, and fine-tunes on any `corpora`."""
+    if not options.second_encoder:
+        return
+    if base and base.second_encoder == options.second_encoder:
+        for name in (SECOND_CHANGES, SECOND_CHANNEL_STATS):
+            if (base.weights / name).exists():
+                shutil.copyfile(base.weights / name, folder / name)
+    if corpora:
+        from .fine_tuning import fine_tune
+
+        encoder = ensure_encoder(options.second_encoder)
+        key = _key(encoder.resolve(), *map(file_digest, options.second_corpus))
+        pronouns, checkpoint = source_pronouns(options), run / f"second-{key}.pt"
+        fine_tune(corpora, pronouns, encoder, options, checkpoint, folder / SECOND_CHANGES)
+        (folder / SECOND_CHANNEL_STATS).unlink(missing_ok=True)
+
+
 def _untrained(options: Options, data: Sequence[TrainingData], folder: Path) -> Manifest:
-    """All but the weights."""
+    """All but the decision weights."""
     gate = second = None
     if options.classifier == "masked-word" and options.gate_threshold:
         gate = Gate(threshold=options.gate_threshold, decision={})
     if options.second_encoder:
+        fine_tuned = (folder / SECOND_CHANGES).exists()
+        left, right = _FINE_TUNED_CONTEXT if fine_tuned else _SECOND_CONTEXT
         second = SecondOpinion(
             encoder=pinned(options.second_encoder, ensure_encoder(options.second_encoder)),
-            left_context=_SECOND_CONTEXT,
-            right_context=_SECOND_CONTEXT,
+            fine_tuned=fine_tuned,
+            left_context=left,
+            right_context=right,
             threshold=options.second_threshold,
             decision={},
         )
@@ -178,8 +209,8 @@ def _train(
     # States in 8-bit arithmetic depend on the channel statistics, which a base brings along.
     stats = [file_digest(weights / CHANNEL_STATS)] if weights and encoder else []
 
-    def cache(encoder: Path) -> Path:
-        return run.parent / f"states-{_key(encoder.resolve(), options.device, *stats)}"
+    def cache(encoder: Path, *changes: str) -> Path:
+        return run.parent / f"states-{_key(encoder.resolve(), options.device, *stats, *changes)}"
 
     context = options.left_context, options.right_context
     cases = [case for _, case in dev_cases([d for file in dev for d in file], context, pronouns)]
@@ -193,17 +224,18 @@ def _train(
     linear = LinearClassifier(folder, options.source_language)
     judge = Cascade(manifest, linear, linear)
     if encoder:
-        from .masked_word import MaskedWordTrainer, second_classifier
+        from .masked_word import MaskedWordTrainer
+        from .second import second_classifier
 
         trainer = MaskedWordTrainer(corpora, pronouns, encoder, cache(encoder), options, weights)
         record["examples_seen"] = trainer.train(checkpoint, folder)
         judge = replace(judge, classifier=trainer.classifier)
         if options.second_encoder:
             large = ensure_encoder(options.second_encoder)
-            same = base and base.second_encoder == options.second_encoder
-            measured = weights / SECOND_CHANNEL_STATS if weights and same else None
-            second = second_classifier(corpora, large, cache(large), options, folder, measured)
-            judge = replace(judge, second=second)
+            states = cache(large, *map(file_digest, folder.glob(SECOND_CHANGES)))
+            judge = replace(
+                judge, second=second_classifier(corpora, large, states, options, folder)
+            )
     calibration = Calibration(judge, cases, base and base.manifest)
     record["calibration_slots"] = calibration.slots
     return calibration.fit().model_copy(update={"training": record})

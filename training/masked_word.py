@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Iterable, Sequence
-from itertools import islice
 from pathlib import Path
 
 import torch
@@ -12,8 +11,7 @@ from torch.nn import functional
 
 from ..engine.judges.classifiers.adapter import Adapter
 from ..engine.judges.classifiers.devices import choose_device
-from ..engine.judges.classifiers.masked_word import ADAPTER, CHANNEL_STATS, SECOND_CHANNEL_STATS
-from ..engine.judges.classifiers.predictor import Predictor
+from ..engine.judges.classifiers.masked_word import ADAPTER, CHANNEL_STATS
 from ..engine.judges.classifiers.prompts import Prompt, Prompter
 from ..schemas.errors import InputError
 from ..schemas.pack import SourcePronouns
@@ -26,7 +24,6 @@ from .sgd import class_weights
 from .states import CachedClassifier, StateCache, measured_backbone
 
 Example = tuple[Prompt, list[int]]
-_SAMPLE_PER_FILE = 48
 
 
 def examples_of(
@@ -107,25 +104,3 @@ class MaskedWordTrainer:
     @property
     def classifier(self) -> CachedClassifier:
         return CachedClassifier(self._prompter, self._states, self.adapter)
-
-
-def second_classifier(
-    corpora: Sequence[Sequence[Document]],
-    encoder: Path,
-    cache: Path,
-    options: Options,
-    output: Path,
-    stats: Path | None = None,
-) -> CachedClassifier:
-    """The second encoder is not trained. The corpora measure its channels, unless `stats` does."""
-    if stats:
-        cache.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(stats, cache / CHANNEL_STATS)
-    prompter = Prompter(encoder)
-    examples = (examples_of(corpus, prompter, SourcePronouns(), options) for corpus in corpora)
-    prompts = [prompt for found in examples for prompt, _ in islice(found, _SAMPLE_PER_FILE)]
-    backbone = measured_backbone(encoder, choose_device(options.device), cache, prompts)
-    shutil.copyfile(cache / CHANNEL_STATS, output / SECOND_CHANNEL_STATS)
-    predictor = Predictor(backbone, prompter.form_ids())
-    states = StateCache(cache / f"top-{predictor.layers}", backbone, predictor.layers)
-    return CachedClassifier(prompter, states, predictor.adapter)

@@ -32,6 +32,8 @@ class Options:
     gate_threshold: float = 0.05
     second_encoder: Encoder | None = None
     second_threshold: float = 0.3
+    second_corpus: tuple[Path, ...] = ()
+    """Files or runs to fine-tune the second encoder on."""
     lm: Path | None = None
     lm_threshold: float = DEFAULT_LM_THRESHOLD
     source_language: str = "und"
@@ -54,6 +56,8 @@ class Options:
                 raise InputError(f"{name} is {getattr(self, name)}. Give a value from 0 to {most}.")
         if self.second_encoder and self.classifier != "masked-word":
             raise InputError("Only masked-word takes a second encoder. Leave --second-encoder out.")
+        if self.second_corpus and not self.second_encoder:
+            raise InputError("--second-corpus needs a second encoder. Give --second-encoder too.")
 
 
 PRESETS: dict[ClassifierKind, dict[str, Any]] = {

@@ -86,11 +86,16 @@ class CachedClassifier:
 
 
 def measured_backbone(
-    encoder: Path, device: torch.device, cache: Path, prompts: Sequence[Prompt]
+    encoder: Path,
+    device: torch.device,
+    cache: Path,
+    prompts: Sequence[Prompt],
+    changes: Path | None = None,
 ) -> Backbone:
     """The encoder as a run will have it. Its channels are measured once, into `cache`."""
     cache.mkdir(parents=True, exist_ok=True)
     if not (cache / CHANNEL_STATS).exists():
         sample = random.Random(0).sample(prompts, min(_SPREAD_SAMPLE, len(prompts)))
-        save_file(Backbone(encoder, device).measure([p.ids for p in sample]), cache / CHANNEL_STATS)
-    return load_backbone(encoder, device, load_file(cache / CHANNEL_STATS))
+        stats = Backbone(encoder, device, changes=changes).measure([p.ids for p in sample])
+        save_file(stats, cache / CHANNEL_STATS)
+    return load_backbone(encoder, device, load_file(cache / CHANNEL_STATS), changes)

@@ -75,6 +75,14 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
     parser.add_argument("--encoder", help="the base encoder: a Hugging Face name or a folder")
     parser.add_argument("--second-encoder", help="a larger one, for masked-word's close calls")
     parser.add_argument(
+        "--second-corpus",
+        nargs="+",
+        default=[],
+        metavar="CORPUS",
+        help="documents to fine-tune the second encoder on, which is slow (default: leave it as "
+        "it was pretrained, or as the base has it)",
+    )
+    parser.add_argument(
         "--work-dir",
         type=Path,
         metavar="DIR",
@@ -103,19 +111,26 @@ def _train_pack(args: argparse.Namespace) -> int:
     if args.encoder and args.classifier == "linear":
         raise InputError("The linear classifier has no encoder. Leave --encoder out.")
     names = [flag[2:].replace("-", "_") for flag, _, _ in _OPTIONS]
+    files, dev = find_corpora_and_runs(args.corpus), find_corpora_and_runs(args.dev)
+    second = find_corpora_and_runs(args.second_corpus)
     given = {
+        "second_corpus": tuple(second),
         "encoder": args.encoder and Encoder(name=args.encoder),
         "second_encoder": args.second_encoder and Encoder(name=args.second_encoder),
         "data_licences": dict(args.data_licence),
         **{name: getattr(args, name) for name in names},
     }
-    files, dev = find_corpora_and_runs(args.corpus), find_corpora_and_runs(args.dev)
     base = args.base or ("default" if any(map(is_run, files)) else "none")
     if base == "none":
         options = options_for(args.classifier or "masked-word", **given)
     else:
         options = options_from(base, args.classifier, **given)
-    if shared := {path.resolve() for path in files} & {path.resolve() for path in dev}:
+    if second and not dev and {*map(Path.resolve, files)} & {*map(Path.resolve, second)}:
+        raise InputError(
+            "Without --dev, part of the corpus calibrates the pack, and --second-corpus would "
+            "train on that part, which inflates every confidence. Give --dev other documents."
+        )
+    if shared := {*map(Path.resolve, files + second)} & {*map(Path.resolve, dev)}:
         raise InputError(
             f"{min(shared)} is in both the corpus and --dev, which would inflate every "
             "confidence. Keep it in one of them."

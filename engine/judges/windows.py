@@ -51,8 +51,7 @@ def cut_windows(
     excerpt: Excerpt, left_context: int, right_context: int, indices: Iterable[int] | None = None
 ) -> dict[int, Window]:
     """Windows by index into `excerpt.with_context`, for those lines that have a slot."""
-    texts = [_text(line) for line in excerpt.with_context]
-    opening = opening_of(excerpt)
+    texts, opening = texts_of(excerpt), opening_of(excerpt)
     return {
         index: Window(
             text,
@@ -65,6 +64,11 @@ def cut_windows(
         for index in (range(len(texts)) if indices is None else indices)
         if (text := texts[index]) and text.slots
     }
+
+
+def texts_of(excerpt: Excerpt) -> list[Text | None]:
+    """One for each line of `excerpt.with_context`, and None where that is skipped."""
+    return [_text(line) for line in excerpt.with_context]
 
 
 def opening_of(excerpt: Excerpt) -> tuple[Text, ...]:

@@ -50,11 +50,13 @@ def rival(window: Window, probabilities: np.ndarray) -> float:
 def needs_second(
     window: Window, probabilities: np.ndarray, manifest: Manifest, least: float
 ) -> bool:
-    """Whether a rival reaches `least`. From format 2, only in speech: in prose it adds little."""
+    """Whether a rival reaches `least`. From format 2, prose needs a fine-tuned second encoder."""
     if rival(window, probabilities) < least:
         return False
+    if manifest.format == 1 or (manifest.second_opinion and manifest.second_opinion.fine_tuned):
+        return True
     facts = LineFacts(manifest.source_pronouns, analyser_for(manifest.source_language))
-    return manifest.format == 1 or Surroundings(window, facts).written < 0.5
+    return Surroundings(window, facts).written < 0.5
 
 
 def decide(window: Window, probabilities: np.ndarray, manifest: Manifest) -> list[Verdict]:

@@ -22,7 +22,10 @@ _ROWS_MAPPED = 64
 
 
 class Backbone:
-    """`channel_stats`, from `measure`, turns on 8-bit arithmetic. A GPU defaults to 16 bits."""
+    """`channel_stats`, from `measure`, turns on 8-bit arithmetic. A GPU defaults to 16 bits.
+
+    `changes` is as for Roberta.
+    """
 
     def __init__(
         self,
@@ -30,8 +33,9 @@ class Backbone:
         device: torch.device,
         channel_stats: Mapping[str, Tensor] | None = None,
         dtype: torch.dtype | None = None,
+        changes: Path | None = None,
     ) -> None:
-        model = Roberta(folder)
+        model = Roberta(folder, changes)
         self._path, self._names = model.path, model.names
         self.device = device
         self.dtype = dtype or (torch.float16 if device.type == "cuda" else torch.float32)
@@ -39,13 +43,15 @@ class Backbone:
         self._epsilon = model.epsilon
         norms = self.weights(name for name in self._names if "norm" in name.lower())
         self._norms = {name: weight.clone() for name, weight in norms.items()}
-        self._words = None if device.type == "cpu" else self.weight(WORDS)
+        on_disk = device.type == "cpu" and self.dtype == torch.float32
+        self._words = None if on_disk else self.weight(WORDS)
         self._positions = (
             self.weight("embeddings.position_embeddings.weight")[model.first_position :]
         ).clone()
         self._token_type = self.weight("embeddings.token_type_embeddings.weight")[0].clone()
-        self._linears = {
-            name: self._linear(name, channel_stats[name] if channel_stats else None)
+        self.shapes: dict[str, torch.Size] = {}
+        self.linears = {
+            name: self._linear(model, name, channel_stats[name] if channel_stats else None)
             for layer in range(self.depth - 1)
             for name in (f"{layer}.{part}" for part in (QKV, MIX, EXPAND, REDUCE))
         }
@@ -66,12 +72,9 @@ class Backbone:
         rows = [self.weight(WORDS)[some] for some in distinct.split(_ROWS_MAPPED)]
         return torch.cat(rows)[places]
 
-    def _linear(self, name: str, stats: Tensor | None) -> Linear:
-        ends = (".query", ".key", ".value") if name.endswith(QKV) else ("",)
-        weight, bias = (
-            torch.cat([self.weight(f"{name}{end}.{kind}") for end in ends])
-            for kind in ("weight", "bias")
-        )
+    def _linear(self, model: Roberta, name: str, stats: Tensor | None) -> Linear:
+        weight, bias = (torch.from_numpy(a).to(self.device, self.dtype) for a in model.linear(name))
+        self.shapes[name] = weight.shape
         if stats is None:
             return partial(functional.linear, weight=weight, bias=bias)
         return int8.Int8Linear(weight, bias, stats)
@@ -80,7 +83,6 @@ class Backbone:
         weight, bias = (self._norms[f"{name}.{kind}"].to(x.dtype) for kind in ("weight", "bias"))
         return functional.layer_norm(x, (self.width,), weight, bias, self._epsilon)
 
-    @torch.no_grad()
     def states(self, sequences: Sequence[Sequence[int]], layers: int) -> list[Tensor]:
         """What enters each of the top `layers` layers: a row a token, the sequences end to end."""
         lengths = [len(sequence) for sequence in sequences]
@@ -92,7 +94,7 @@ class Backbone:
         states = [x]
         for layer in range(self.depth - 1):
             qkv, mix, expand, reduce = (
-                self._linears[f"{layer}.{part}"] for part in (QKV, MIX, EXPAND, REDUCE)
+                self.linears[f"{layer}.{part}"] for part in (QKV, MIX, EXPAND, REDUCE)
             )
             attended = attention.attend(qkv(x).view(len(x), 3, self.heads, -1))
             x = self.norm(f"{layer}.attention.output.LayerNorm", mix(attended).add_(x))
@@ -103,22 +105,25 @@ class Backbone:
     def measure(self, sequences: Sequence[Sequence[int]]) -> dict[str, Tensor]:
         """The mean and standard deviation of each channel that enters each linear layer."""
         channel_stats: dict[str, Tensor] = {}
-        plain = self._linears
+        plain = self.linears
 
         def watched(name: str, x: Tensor) -> Tensor:
             channel_stats[name] = torch.stack([x.float().mean(0), x.float().std(0)]).cpu()
             return plain[name](x)
 
-        self._linears = {name: partial(watched, name) for name in plain}
+        self.linears = {name: partial(watched, name) for name in plain}
         try:
             self.states(sequences, 1)
         finally:
-            self._linears = plain
+            self.linears = plain
         return channel_stats
 
 
 def load_backbone(
-    encoder: Path, device: torch.device, channel_stats: Mapping[str, Tensor], quantise: bool = True
+    encoder: Path,
+    device: torch.device,
+    channel_stats: Mapping[str, Tensor],
+    changes: Path | None = None,
 ) -> Backbone:
-    quantise = quantise and device.type == "cpu" and int8.available()
-    return Backbone(encoder, device, channel_stats if quantise else None)
+    quantise = device.type == "cpu" and int8.available()
+    return Backbone(encoder, device, channel_stats if quantise else None, changes=changes)

@@ -16,7 +16,15 @@ from ...packs.pack import Pack
 from ..windows import Window
 from .batching import Scorer
 from .linear import LinearClassifier
-from .masked_word import ADAPTER, CHANNEL_STATS, SECOND_CHANNEL_STATS, MaskedWordClassifier
+from .masked_word import (
+    ADAPTER,
+    CHANNEL_STATS,
+    SECOND_CHANGES,
+    SECOND_CHANNEL_STATS,
+    MaskedWordClassifier,
+)
+from .passage_prompts import PassagePrompter
+from .prompts import Prompter
 
 Host = Callable[[str, Callable[[], Scorer[Any]]], Scorer[Any]]
 """Decides where an encoder lives, given a name for it and a function that loads it."""
@@ -40,26 +48,39 @@ def load_classifier(pack: Pack, host: Host = here) -> Scorer[Window]:
 
 
 def load_second(pack: Pack, host: Host = here) -> MaskedWordClassifier | None:
-    return pack.second_encoder and _masked_word(
-        pack, host, pack.second_encoder, SECOND_CHANNEL_STATS
-    )
+    second, encoder = pack.manifest.second_opinion, pack.second_encoder
+    if not (second and encoder):
+        return None
+    changes = pack.weights / SECOND_CHANGES if second.fine_tuned else None
+    return _masked_word(pack, host, encoder, SECOND_CHANNEL_STATS, changes=changes)
 
 
 def _masked_word(
-    pack: Pack, host: Host, encoder: Encoder, channel_stats: str, adapter: Path | None = None
+    pack: Pack,
+    host: Host,
+    encoder: Encoder,
+    channel_stats: str,
+    adapter: Path | None = None,
+    changes: Path | None = None,
 ) -> MaskedWordClassifier:
     folder = ensure_encoder(encoder)
 
     def load() -> Scorer[Any]:
         forms = classifier.prompter.form_ids()
-        return host(channel_stats, partial(_predictor, pack, folder, forms, channel_stats, adapter))
+        predictor = partial(_predictor, pack, folder, forms, channel_stats, adapter, changes)
+        return host(channel_stats, predictor)
 
-    classifier = MaskedWordClassifier(folder, load)
+    classifier = MaskedWordClassifier(folder, load, PassagePrompter if changes else Prompter)
     return classifier
 
 
 def _predictor(
-    pack: Pack, encoder: Path, forms: list[list[int]], channel_stats: str, adapter: Path | None
+    pack: Pack,
+    encoder: Path,
+    forms: list[list[int]],
+    channel_stats: str,
+    adapter: Path | None,
+    changes: Path | None,
 ) -> Scorer[Any]:
     settings = pack.settings
     with _loading(pack):
@@ -67,12 +88,12 @@ def _predictor(
             from .onnx_predictor import OnnxPredictor
 
             stats = pack.weights / channel_stats if settings.quantise else None
-            return OnnxPredictor(encoder, forms, adapter, stats)
+            return OnnxPredictor(encoder, forms, adapter, stats, changes)
         from .backbone import Backbone
         from .devices import choose_device
         from .predictor import Predictor
 
-        backbone = Backbone(encoder, choose_device(settings.device))
+        backbone = Backbone(encoder, choose_device(settings.device), changes=changes)
         return Predictor(backbone, forms, adapter, settings.batch_tokens)
 
 

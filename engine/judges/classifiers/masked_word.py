@@ -13,17 +13,24 @@ from .prompts import Prompt, Prompter
 # Beside the adapter, a pack has each encoder's channel statistics, for 8-bit arithmetic.
 ADAPTER, CHANNEL_STATS = "adapter.safetensors", "spreads.safetensors"
 SECOND_CHANNEL_STATS = "second-spreads.safetensors"
+# The low-rank changes of a second encoder that was fine-tuned.
+SECOND_CHANGES = "second-changes.safetensors"
 
 
 class MaskedWordClassifier:
     """`load` is called, and the tokenizer read, when a line first needs the encoder."""
 
-    def __init__(self, encoder: Path, load: Callable[[], Scorer[Prompt | None]]) -> None:
-        self._encoder, self._load = encoder, load
+    def __init__(
+        self,
+        encoder: Path,
+        load: Callable[[], Scorer[Prompt | None]],
+        prompter: type[Prompter] = Prompter,
+    ) -> None:
+        self._encoder, self._load, self._prompter = encoder, load, prompter
 
     @cached_property
     def prompter(self) -> Prompter:
-        return Prompter(self._encoder)
+        return self._prompter(self._encoder)
 
     @cached_property
     def predictor(self) -> Scorer[Prompt | None]:

@@ -29,7 +29,7 @@ class OnnxPredictor:
 
     The graph is written into the cache once. Its weights are mapped from there, so all processes
     share them. Without `channel_stats` they have 32 bits, and without an `adapter` the scores are
-    the encoder's own.
+    the encoder's own. `changes` is as for Roberta.
     """
 
     def __init__(
@@ -38,8 +38,9 @@ class OnnxPredictor:
         form_ids: Sequence[Sequence[int]],
         adapter: Path | None,
         channel_stats: Path | None,
+        changes: Path | None = None,
     ) -> None:
-        self._model = model = Roberta(encoder)
+        self._model = model = Roberta(encoder, changes)
 
         def write(folder: Path) -> None:
             from .onnx_graph import write_graph
@@ -53,7 +54,7 @@ class OnnxPredictor:
         stored = model.path.stat()
         key = digest(
             [str(model.path.resolve()), stored.st_size, stored.st_mtime_ns],
-            [file and file_digest(file) for file in (adapter, channel_stats)],
+            [file and file_digest(file) for file in (adapter, channel_stats, changes)],
             [form_ids, onnxruntime.__version__, code_digest(*_SOURCES)],
         )
         folder = prepared("encoders", key[:16], write)

@@ -43,13 +43,8 @@ class Prompter:
     def prompt(self, window: Window) -> Prompt | None:
         """None if the line and its source don't fit in MAX_TOKENS by themselves."""
         head = [self._start, *self._encode(strip_markup(window.line.source)), self._end, self._end]
-        line, masks = self._encode(_turn(window.line, window)), []
-        for number, piece in enumerate(masked(window.line.translation).split(SLOT)):
-            if number:
-                masks.append(len(line))
-                line.append(self._mask)
-            first, *rest = map(self._continuation, piece.split(VERB))
-            line += first + [id for part in rest for id in (self._mask, *part)]
+        own = self._masked(_turn(window.line, window), window.line.translation)
+        line, masks = own.ids, own.masks
         room = MAX_TOKENS - len(head) - len(line) - 1
         if room < 0:
             return None
@@ -58,6 +53,17 @@ class Prompter:
         head += left[len(left) - kept :]
         right = right[: min(room - kept, TOKENS_PER_CONTEXT_LINE * window.right_context)]
         return Prompt([*head, *line, *right, self._end], [len(head) + mask for mask in masks])
+
+    def _masked(self, prefix: str, translation: str) -> Prompt:
+        """`prefix` as it is, and then the translation with its slots and their agreement hidden."""
+        ids, masks = self._encode(prefix), []
+        for number, piece in enumerate(masked(translation).split(SLOT)):
+            if number:
+                masks.append(len(ids))
+                ids.append(self._mask)
+            first, *rest = map(self._continuation, piece.split(VERB))
+            ids += first + [id for part in rest for id in (self._mask, *part)]
+        return Prompt(ids, masks)
 
     def _context(self, lines: Sequence[Text], window: Window) -> list[int]:
         return self._encode(" ".join(_turn(t, window) + tidy(t.translation) for t in lines))

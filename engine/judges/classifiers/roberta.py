@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
+from safetensors.numpy import load_file
 
 from ....schemas.errors import ModelError
 
@@ -23,10 +24,12 @@ def adapter_key(name: str) -> str:
 class Roberta:
     """A weight's name begins with its layer's number: `0.output.dense.bias`.
 
-    `names` gives the stored name of each.
+    `names` gives the stored name of each. `changes` is a file of low-rank changes from
+    fine-tuning, with `up.NAME` and `down.NAME` for some linear layers.
     """
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, changes: Path | None = None) -> None:
+        self._changes = load_file(changes) if changes else {}
         self.path = folder / "model.safetensors"
         try:
             config = json.loads((folder / "config.json").read_bytes())
@@ -57,6 +60,9 @@ class Roberta:
             np.concatenate([self.weight(f"{name}{end}.{kind}") for end in ends])
             for kind in ("weight", "bias")
         )
+        if (up := self._changes.get(f"up.{adapter_key(name)}")) is not None:
+            down = self._changes[f"down.{adapter_key(name)}"]
+            weight += up.astype(np.float32) @ down.astype(np.float32)
         return weight, bias
 
     def positions(self) -> np.ndarray:
