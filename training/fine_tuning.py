@@ -158,9 +158,9 @@ def _cut(
 
 
 def _fastest_dtype(device: torch.device) -> torch.dtype:
-    """bfloat16 where the hardware has it. Elsewhere it is emulated, and slower than 32 bits."""
+    """bfloat16 where the hardware has matrix units for it. Elsewhere 32 bits can be faster."""
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = torch.cpu.get_capabilities().get("avx512_bf16", False)
+        native = torch.cpu.get_capabilities().get("amx_bf16", False)
     return torch.bfloat16 if native else torch.float32

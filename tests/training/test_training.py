@@ -10,6 +10,7 @@ from pronoun_repair.cli.main import main
 from pronoun_repair.engine import Repairer
 from pronoun_repair.engine.judges.classifiers.linear import log_softmax
 from pronoun_repair.engine.judges.windows import Text, Window
+from pronoun_repair.schemas.errors import ModelError
 from pronoun_repair.schemas.persons import PERSONS
 from pronoun_repair.training.build import source_pronouns
 from pronoun_repair.training.calibration import Table, fit
@@ -53,6 +54,24 @@ def test_a_masked_word_pack_resumes_to_the_same_weights_and_repairs(tiny_corpus,
     assert "second" in manifests[0]["second_opinion"]["decision"]
     lines = Repairer(tmp_path / "a").repair(SOURCES, TRANSLATIONS)
     assert [line.repaired for line in lines] == REFERENCES
+
+
+def test_a_fine_tuned_second_encoder_is_stored_and_passed_on(tiny_corpus, roberta, tmp_path):
+    flags = ["--encoder", roberta, "--layers", "2", "--min-confidence", "0.6"]
+    flags += ["--second-encoder", roberta, "--second-threshold", "0", "--source-language", "ja"]
+    tuning = ["--second-corpus", tiny_corpus[0]]
+    base = ["--base", tmp_path / "tuned"]
+    for name, more in (("tuned", flags + tuning), ("kept", base), ("further", base + tuning)):
+        assert train(tiny_corpus, tmp_path / name, *more)["second_opinion"]["fine_tuned"]
+        lines = Repairer(tmp_path / name).repair(SOURCES, TRANSLATIONS)
+        assert [line.repaired for line in lines] == REFERENCES
+    tuned, kept, further = (
+        tmp_path / name / "second-changes.safetensors" for name in ("tuned", "kept", "further")
+    )
+    assert tuned.read_bytes() == kept.read_bytes() != further.read_bytes()
+    kept.unlink()
+    with pytest.raises(ModelError, match=kept.name):
+        Repairer(kept.parent).repair(SOURCES, TRANSLATIONS)
 
 
 @needs_kenlm
@@ -99,6 +118,7 @@ def test_references_alone_in_another_language_are_enough(tmp_path):
         (lambda t: t, ["--epochs", "0"], "epochs is 0"),
         (lambda t: t, ["--gate-threshold", "2"], "gate_threshold is 2"),
         (lambda t: t, ["--second-encoder", "large"], "Only masked-word"),
+        (lambda t: t, ["--second-corpus", "corpus.parquet"], "needs a second encoder"),
         (lambda t: t, ["--dev", "corpus.parquet"], "in both the corpus and --dev"),
         (lambda t: t, ["--output", "."], "is not empty"),
     ],
@@ -110,6 +130,15 @@ def test_bad_input_is_explained(tmp_path, monkeypatch, capsys, change, flags, me
     assert main(command + flags) == 1
     assert message in capsys.readouterr().err
     assert not (tmp_path / "pack").exists()
+
+
+@pytest.mark.parametrize("dev", [False, True])
+def test_the_second_encoder_is_not_trained_on_what_calibrates(tiny_corpus, tmp_path, capsys, dev):
+    corpus, held = tiny_corpus[:2]
+    flags = ["--dev", held, "--second-corpus", held] if dev else ["--second-corpus", corpus]
+    command = [corpus, "--second-encoder", "large", "--output", tmp_path / "pack", *flags]
+    assert main(["train", "pack", *map(str, command)]) == 1
+    assert "every confidence" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -64,10 +64,12 @@ def test_each_step_reads_only_what_the_last_left_in_doubt(judge):
     assert likeliest == ["we", "I", "they", "you", None]
 
 
-def test_prose_gets_no_second_opinion(judge):
+@pytest.mark.parametrize("fine_tuned", [False, True])
+def test_prose_gets_a_second_opinion_only_from_a_fine_tuned_encoder(judge, fine_tuned):
     text, second = Text("町を去った。", "I left."), Says({"I left.": "they"})
-    judge(Says({"I left.": "you"}), second, second_opinion=SECOND).judge([Window(text)])
-    assert second.asked == []
+    opinion = SECOND.model_copy(update={"fine_tuned": fine_tuned})
+    judge(Says({"I left.": "you"}), second, second_opinion=opinion).judge([Window(text)])
+    assert bool(second.asked) == fine_tuned
 
 
 def test_caution_favours_the_translator_in_speech_alone(judge):
