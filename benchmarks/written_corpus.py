@@ -1,7 +1,7 @@
 """Writes the corpus that the default pack's second encoder is fine-tuned on, as Parquet.
 
 A frontier language model wrote the texts in `written/`, one file for each genre. OUTPUT also gets
-`human.parquet`, a sample of people's translations from the open corpora.
+`open-sample.parquet`, a sample of people's translations from the open corpora.
 """
 
 import argparse
@@ -24,10 +24,10 @@ def main() -> None:
     parser.add_argument("output", type=Path, help="a folder")
     args = parser.parse_args()
     corpora = {
-        path.stem: [row | {"reference": row["translation"]} for row in scenes(path)]
+        f"written-{path.stem}": [row | {"reference": row["translation"]} for row in scenes(path)]
         for path in HERE.glob("written/*.txt")
     }
-    corpora["human"] = [
+    corpora["open-sample"] = [
         row for name, step in SAMPLED.items() for row in sample(read(args.data, name), step)
     ]
     args.output.mkdir(parents=True, exist_ok=True)

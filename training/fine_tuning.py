@@ -158,9 +158,9 @@ def _cut(
 
 
 def _fastest_dtype(device: torch.device) -> torch.dtype:
-    """bfloat16 where the hardware has matrix units for it. Elsewhere 32 bits can be faster."""
+    """bfloat16 where the hardware has instructions for it. Elsewhere 32 bits are faster."""
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = torch.cpu.get_capabilities().get("amx_bf16", False)
+        native = any(map(torch.cpu.get_capabilities().get, ("amx_bf16", "avx512_bf16")))
     return torch.bfloat16 if native else torch.float32
