@@ -25,8 +25,8 @@ from pronoun_repair.engine.judges.windows import Text, Window
 
 ROOT = Path(__file__).parents[1]
 ENCODERS = {
-    "FacebookAI/xlm-roberta-base": {"width": 768, "depth": 12, "tokens": 145, "share": 0.34},
-    "FacebookAI/xlm-roberta-large": {"width": 1024, "depth": 24, "tokens": 170, "share": 0.12},
+    "FacebookAI/xlm-roberta-base": {"width": 768, "depth": 12, "tokens": 138, "share": 0.40},
+    "FacebookAI/xlm-roberta-large": {"width": 1024, "depth": 24, "tokens": 256, "share": 0.24},
 }
 BASELINE_TOKENS, BASELINE_BATCH = 190, 32
 VOCABULARY = 30_000

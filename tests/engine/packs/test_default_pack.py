@@ -1,10 +1,13 @@
 """The shipped pack on the real encoder, which the first run downloads."""
 
+import json
+
 import pyarrow.parquet as pq
 import pytest
 
 from pronoun_repair.engine import Repairer
 from pronoun_repair.engine.packs.pack import BUNDLED
+from pronoun_repair.evaluation.key_score import KeyedLine, key_score, read_key
 
 from support import ROOT
 
@@ -49,6 +52,19 @@ def test_the_dialogue(repairer):
     # Neither is sure, so either may be only a suggestion.
     proposed = [(edit.before, edit.after) for line in lines for edit in line.edits]
     assert proposed == [("I", "you"), ("He plans", "I plan")]
+
+
+def test_a_quarter_of_the_drama_is_mended_with_little_harm(repairer):
+    text = (ROOT / "evaluation/drama/drama.jsonl").read_text("utf-8")
+    rows = [json.loads(row) for row in text.splitlines()]
+    columns = ([row[name] for row in rows] for name in ("source", "translation", "speaker"))
+    score = key_score(
+        KeyedLine(before, line.repaired, read_key(row["key"], before, "drama"), "drama")
+        for row, line in zip(rows, repairer.repair(*columns), strict=True)
+        for before in [row["translation"]]
+    )
+    assert score.fixed >= score.wrong / 4
+    assert score.spoiled <= 1
 
 
 def test_the_fast_pack_repairs_the_biography_too(repairer):
