@@ -1,13 +1,11 @@
 """The shipped pack on the real encoder, which the first run downloads."""
 
-import json
-
 import pyarrow.parquet as pq
 import pytest
 
 from pronoun_repair.engine import Repairer
 from pronoun_repair.engine.packs.pack import BUNDLED
-from pronoun_repair.evaluation.key_score import KeyedLine, key_score, read_key
+from pronoun_repair.evaluation.drama import Drama
 
 from support import ROOT
 
@@ -55,14 +53,12 @@ def test_the_dialogue(repairer):
 
 
 def test_a_quarter_of_the_drama_is_mended_with_little_harm(repairer):
-    text = (ROOT / "evaluation/drama/drama.jsonl").read_text("utf-8")
-    rows = [json.loads(row) for row in text.splitlines()]
-    columns = ([row[name] for row in rows] for name in ("source", "translation", "speaker"))
-    score = key_score(
-        KeyedLine(before, line.repaired, read_key(row["key"], before, "drama"), "drama")
-        for row, line in zip(rows, repairer.repair(*columns), strict=True)
-        for before in [row["translation"]]
+    drama = Drama()
+    sources, translations, speakers = zip(
+        *((line.source, line.translation, line.speaker) for line in drama.excerpt.lines),
+        strict=True,
     )
+    score = drama.score(repairer.repair(sources, translations, speakers))
     assert score.fixed >= score.wrong / 4
     assert score.spoiled <= 1
 
