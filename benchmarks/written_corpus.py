@@ -1,7 +1,7 @@
 """Writes the corpus that the default pack's second encoder is fine-tuned on, as Parquet.
 
 A frontier language model wrote the texts in `written/`, one file for each genre. OUTPUT also gets
-`open-sample.parquet`, a sample of people's translations from the open corpora.
+`open-sample.parquet`, a sample of the open corpora.
 """
 
 import argparse

@@ -158,7 +158,7 @@ def _cut(
 
 
 def _fastest_dtype(device: torch.device) -> torch.dtype:
-    """bfloat16 where the hardware has instructions for it. Elsewhere 32 bits are faster."""
+    """bfloat16 where the hardware has instructions for it. Elsewhere 32 bits can be faster."""
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
